@@ -1,0 +1,1 @@
+"""What a user writes or brings, read and checked once."""

@@ -1,0 +1,20 @@
+"""A route as the user gave it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Route:
+    """Points in travel order, in the map frame."""
+
+    points_m: NDArray[np.float64]  # (n, 2)
+    # (n,) the limit of the segment that starts at each point: negative in reverse, and
+    # infinite where the route sets none.
+    speeds_m_s: NDArray[np.float64]
+
+    @property
+    def length_m(self) -> float:
+        return float(np.linalg.norm(np.diff(self.points_m, axis=0), axis=1).sum())

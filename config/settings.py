@@ -1,0 +1,212 @@
+"""Every setting, with its default and its range. presets/agv.yaml says what each one means."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import numpy as np
+from platformdirs import user_state_path
+from pydantic import Field, field_validator, model_validator
+
+from config.section import NotNegative, Number, Positive, Section, Vector
+from config.vehicle import Vehicle
+
+Law = Literal["slip-stanley", "gravity-stanley", "stanley", "pure-pursuit"]
+Row = tuple[Number, Number, Number, Number]
+Seconds = Annotated[Number, Field(ge=0, le=2)]
+
+
+class Footprint(Section):
+    lateral_margin_m: NotNegative = 0.0
+    longitudinal_margin_m: NotNegative = 0.0
+
+
+class Body(Section):
+    mass_kg: Positive = 50.0
+    cg_ahead_m: Positive = 0.27
+    cg_height_m: Positive = 0.25
+
+
+class Tyres(Section):
+    front_compliance_rad_per_g: Annotated[Number, Field(ge=0, le=2)] = 0.11
+    rear_compliance_rad_per_g: Annotated[Number, Field(ge=0, le=2)] = 0.09
+    friction: Annotated[Number, Field(gt=0, le=2)] = 0.8
+    rolling_resistance: Annotated[Number, Field(ge=0, le=0.5)] = 0.015
+
+
+class Steering(Section):
+    delay_s: Annotated[Number, Field(ge=0, le=0.5)] = 0.02
+    lag_s: Seconds = 0.08
+    max_rate_rad_s: Positive = 1.3
+    centre_us: Annotated[Number, Field(ge=500, le=2500)] = 1500.0
+    us_per_rad: Number = 950.0
+
+
+class Drive(Section):
+    max_force_n: Positive = 250.0
+    lag_s: Seconds = 0.05
+    mode: Literal["torque", "pwm"] = "torque"
+    force_constant_n_per_a: Positive = 9.0
+    resistance_ohm: Positive = 0.35
+    reversed: bool = False
+
+
+class Brake(Section):
+    max_force_n: Positive = 300.0
+    engage_s: Seconds = 0.1
+    release_s: Seconds = 0.1
+
+
+class Encoders(Section):
+    counts_per_turn: Annotated[Number, Field(ge=16)] = 2048.0
+    left_reversed: bool = False
+    right_reversed: bool = False
+
+
+class Bridge(Section):
+    port: str = "/dev/ttyUSB0"
+    baud: Annotated[int, Field(gt=0)] = 500_000
+
+
+class Imu(Section):
+    bus: Annotated[int, Field(ge=0)] = 1
+    address: Literal[0x68, 0x69] = 0x68
+    mounting_rpy_rad: Vector = (0.0, 0.0, 0.0)
+    position_m: Vector = (0.0, 0.0, 0.0)
+    accel_offset_m_s2: Vector = (0.0, 0.0, 0.0)
+
+    @field_validator("mounting_rpy_rad")
+    @classmethod
+    def _in_radians(cls, angles: Vector) -> Vector:
+        if max(map(abs, angles)) > 6.3:
+            raise ValueError("should be in radians, and this looks like degrees")
+        return angles
+
+
+class Position(Section):
+    source: Literal["none", "gnss", "external"] = "none"
+    antenna_m: Vector = (0.0, 0.0, 0.5)
+    start_pose: Vector | None = None
+
+
+class Gnss(Section):
+    port: str = "/dev/ttyACM0"
+    baud: Annotated[int, Field(gt=0)] = 115_200
+    latency_s: Annotated[Number, Field(ge=0, le=0.5)] = 0.12
+    max_correction_age_s: Positive = 10.0
+    baseline_yaw_rad: Number = 0.0
+    heading_sigma_rad: Positive = 0.01
+
+
+class Origin(Section):
+    latitude_deg: Annotated[Number, Field(ge=-90, le=90)]
+    longitude_deg: Annotated[Number, Field(ge=-180, le=180)]
+    height_m: Number = 0.0
+    map_m: Vector = (0.0, 0.0, 0.0)
+
+
+class Site(Section):
+    origin: Origin | None = None
+
+
+class Ground(Section):
+    ray_offset_m: NotNegative = 0.0
+    rear_axle_pose: tuple[Row, Row, Row, Row] | None = None
+
+    @field_validator("rear_axle_pose")
+    @classmethod
+    def _is_rigid(cls, rows: tuple[Row, ...] | None) -> tuple[Row, ...] | None:
+        if rows is not None:
+            rotation = np.array(rows)[:3, :3]
+            orthonormal = np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3)
+            if not orthonormal or np.linalg.det(rotation) < 0 or rows[3] != (0, 0, 0, 1):
+                raise ValueError("should be a rotation and a translation, ending in [0, 0, 0, 1]")
+        return rows
+
+
+class Limits(Section):
+    speed_m_s: Annotated[Number, Field(gt=0, le=50)] = 1.5
+    tilt_rad: Annotated[Number, Field(gt=0, le=1)] = 0.35
+    cross_track_m: Positive = 1.0
+    stop_distance_m: Positive = 2.0
+    accel_m_s2: Annotated[Number, Field(ge=0.05, le=5)] = 0.25
+    lateral_accel_m_s2: Positive = 1.2
+    position_sigma_m: Positive | None = None
+
+
+class Stanley(Section):
+    gain_per_s: Positive = 0.5
+
+
+class GravityStanley(Section):
+    gain: NotNegative = 0.8
+    gentle_gain: NotNegative | None = None
+    slope_from: Literal["estimator", "accelerometer"] = "estimator"
+
+
+class PurePursuit(Section):
+    look_ahead_m: Positive = 0.35
+    look_ahead_s: NotNegative = 0.2
+
+
+class Control(Section):
+    law: Law = "slip-stanley"
+    stanley: Stanley = Stanley()
+    gravity_stanley: GravityStanley = GravityStanley()
+    pure_pursuit: PurePursuit = PurePursuit()
+
+
+class Mqtt(Section):
+    url: str = "mqtt://127.0.0.1:1883"
+    vehicle_id: str = "agv1"
+    state_rate_hz: Annotated[Number, Field(ge=0.1, le=100)] = 20.0
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_broker(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme != "mqtt" or not parts.hostname or parts.port == 0 or parts.username:
+            raise ValueError("should look like mqtt://HOST:PORT")
+        return url
+
+    @field_validator("vehicle_id")
+    @classmethod
+    def _is_one_topic_level(cls, name: str) -> str:
+        if not 0 < len(name) <= 64 or not name.isprintable() or set(name) & set("/+#"):
+            raise ValueError("is one level of a topic: 1 to 64 printable characters, no / + or #")
+        return name
+
+
+class Log(Section):
+    dir: Path = Field(default_factory=lambda: user_state_path("sidehill"))
+
+
+class Settings(Section):
+    version: Literal[1] = 1
+    vehicle: Vehicle = Vehicle()
+    footprint: Footprint = Footprint()
+    body: Body = Body()
+    tyres: Tyres = Tyres()
+    steering: Steering = Steering()
+    drive: Drive = Drive()
+    brake: Brake = Brake()
+    encoders: Encoders = Encoders()
+    bridge: Bridge = Bridge()
+    imu: Imu = Imu()
+    position: Position = Position()
+    gnss: Gnss = Gnss()
+    site: Site = Site()
+    ground: Ground = Ground()
+    limits: Limits = Limits()
+    control: Control = Control()
+    mqtt: Mqtt = Mqtt()
+    log: Log = Field(default_factory=Log)
+
+    @model_validator(mode="after")
+    def _stands_on_its_wheels(self) -> Self:
+        if self.body.cg_ahead_m >= self.vehicle.wheel_base:
+            raise ValueError(
+                f"body.cg_ahead_m ({self.body.cg_ahead_m:g}) must lie between the axles: "
+                f"set it below vehicle.wheel_base ({self.vehicle.wheel_base:g})"
+            )
+        return self

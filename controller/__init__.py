@@ -1,0 +1,1 @@
+"""The records, and the compiled step that turns Inputs into Outputs."""

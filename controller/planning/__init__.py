@@ -1,0 +1,1 @@
+"""Prepares routes for the step, which never imports this package."""

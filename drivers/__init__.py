@@ -1,0 +1,1 @@
+"""Sensors, from bytes to stamped samples."""

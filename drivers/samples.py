@@ -1,0 +1,58 @@
+"""What the drivers hand over. Every stamp is on the clock that the driver was given."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+Vector = tuple[float, float, float]
+
+
+class ImuSample(NamedTuple):
+    """Uncalibrated, in the chip's own axes."""
+
+    t_s: float
+    accel_m_s2: Vector
+    gyro_rad_s: Vector
+    temperature_c: float
+
+
+class ImuBatch(NamedTuple):
+    samples: list[ImuSample]
+    lost: int = 0
+
+
+class Quality(IntEnum):
+    """GGA's numbers."""
+
+    NONE = 0
+    PLAIN = 1
+    DIFFERENTIAL = 2
+    PPS = 3
+    RTK_FIXED = 4
+    RTK_FLOAT = 5
+    DEAD_RECKONING = 6
+    MANUAL = 7
+    SIMULATED = 8
+
+
+class Fix(NamedTuple):
+    """Where the antenna was at t_s, in the map frame. With Quality.NONE the position is void."""
+
+    t_s: float
+    position_m: Vector
+    sigma_m: float  # along each horizontal axis
+    yaw_rad: float = 0.0  # of the vehicle
+    yaw_sigma_rad: float = 0.0  # zero when no yaw was measured
+    quality: int = Quality.NONE  # receivers only
+    correction_age_s: float = 0.0  # receivers only
+
+
+class BoardReading(NamedTuple):
+    """The microcontroller's latest word. Wheel angles are unwrapped, and positive forwards."""
+
+    t_s: float
+    left_rad: float
+    right_rad: float
+    battery_v: float
+    armed: bool
+    estop: bool
+    protective_stop: bool

@@ -1,0 +1,1 @@
+"""Simulated hardware: vehicle physics, emulated devices, scenarios and scoring."""

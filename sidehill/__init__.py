@@ -1,0 +1,1 @@
+"""Keeps an AGV within centimetres of its route on sloped ground."""
