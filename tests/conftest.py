@@ -1,0 +1,33 @@
+"""Fixtures that every folder shares."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def field_data():
+    """The folder of public recordings, which are not part of the project."""
+    if not os.environ.get("SIDEHILL_FIELD_DATA"):
+        pytest.skip("SIDEHILL_FIELD_DATA does not name the folder of field data")
+    return Path(os.environ["SIDEHILL_FIELD_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a system program. Without it the test is skipped, or under CI fails."""
+
+    def find(name):
+        path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+        if path is None:
+            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            give_up(f"{name} is not installed")
+        return path
+
+    return find
