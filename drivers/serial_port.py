@@ -1,0 +1,37 @@
+"""A serial line that never holds up its caller."""
+
+import os
+import termios
+from contextlib import suppress
+
+from serial import Serial
+
+READ_LIMIT_BYTES = 4096  # bounds the work that one tick can be handed
+
+
+class SerialPort:
+    """A Port over a tty. Raises OSError if that cannot be opened, or is in use."""
+
+    def __init__(self, path: str, baud: int) -> None:
+        try:
+            self._serial = Serial(path, baud, timeout=0, exclusive=True)
+        except (ValueError, OverflowError, termios.error) as error:
+            raise OSError(f"could not set {path} to {baud} baud: {error}") from error
+        # An FTDI adapter otherwise holds input for 16 ms. Other ttys refuse the request.
+        with suppress(ValueError, NotImplementedError):
+            self._serial.set_low_latency_mode(True)
+
+    def read(self) -> bytes:
+        try:
+            return os.read(self._serial.fileno(), READ_LIMIT_BYTES)
+        except OSError:
+            return b""
+
+    def write(self, data: bytes) -> None:
+        """Drops whatever the kernel cannot take now."""
+        # pyserial's own write blocks or spins on a full line; its descriptor does neither.
+        with suppress(OSError):
+            os.write(self._serial.fileno(), data)
+
+    def close(self) -> None:
+        self._serial.close()

@@ -1,0 +1,106 @@
+"""The host's end of the line to the microcontroller, in SI units."""
+
+import math
+
+from config.settings import Settings
+from drivers.samples import BoardReading
+from drivers.wires import Clock, Port
+from firmware_bridge import protocol
+from firmware_bridge.board_clock import BoardClock
+from firmware_bridge.drive import drive_level
+from firmware_bridge.protocol import Arm, Command, Decoder, Report, encode, signed_32
+
+SPEED_RIPPLE_M_S = 0.03  # what one encoder count may add to the speed behind the back-EMF
+
+
+class Link:
+    """Call poll() and then send() on every tick. Wheel angles start at zero."""
+
+    def __init__(self, port: Port, clock: Clock, settings: Settings) -> None:
+        self._port = port
+        self._clock = clock
+        self._steering = settings.steering
+        self._drive = settings.drive
+        self._wheel_radius_m = settings.vehicle.wheel_radius
+        encoders = settings.encoders
+        count_rad = math.tau / encoders.counts_per_turn
+        self._left_count_rad = -count_rad if encoders.left_reversed else count_rad
+        self._right_count_rad = -count_rad if encoders.right_reversed else count_rad
+        self._speed_lag_s = count_rad * self._wheel_radius_m / SPEED_RIPPLE_M_S
+
+        self._decoder = Decoder()
+        self._board_clock = BoardClock()
+        self._report: Report | None = None
+        self._reading: BoardReading | None = None
+        self._heard_s = -math.inf
+        self._left_counts = self._right_counts = 0
+        self._speed_m_s = 0.0
+        self._pulse_us = round(settings.steering.centre_us)
+        self._sequence = 0
+
+    @property
+    def bad_frames(self) -> int:
+        return self._decoder.bad_frames
+
+    def poll(self) -> BoardReading | None:
+        """The newest report since the last poll, if there is one."""
+        report = None
+        for message in self._decoder.feed(self._port.read()):
+            if isinstance(message, Report):
+                self._follow(message)
+                report = message
+        if report is None:
+            return None
+        self._heard_s = self._clock()
+        reading = BoardReading(
+            self._board_clock.stamp(report.clock_us, self._heard_s),
+            self._left_counts * self._left_count_rad,
+            self._right_counts * self._right_count_rad,
+            report.battery_mv / 1000,
+            bool(report.flags & protocol.ARMED),
+            bool(report.flags & protocol.ESTOP),
+            bool(report.flags & protocol.PROTECTIVE_STOP),
+        )
+        if self._reading is not None:
+            self._measure_speed(self._reading, reading)
+        self._reading = reading
+        return reading
+
+    def send(self, steer_rad: float, force_n: float, brake: bool, arm: bool) -> None:
+        """A steering angle that is not finite leaves the servo where it is."""
+        report = self._report
+        # A silent board would refuse the echo, and may be a bootloader that obeys stray bytes.
+        if report is None or self._clock() - self._heard_s > protocol.TIMEOUT_US * 1e-6:
+            return
+        pulse_us = self._steering.centre_us + self._steering.us_per_rad * steer_rad
+        if math.isfinite(pulse_us):
+            self._pulse_us = round(min(max(pulse_us, protocol.MIN_PULSE_US), protocol.MAX_PULSE_US))
+        level = drive_level(self._drive, force_n, brake, self._speed_m_s, report.battery_mv / 1000)
+        drive = round(level * protocol.FULL_DRIVE)
+        echo = report.boot_id, report.clock_us
+        wire = encode(Arm(self._next_sequence(), *echo)) if arm else b""
+        command = Command(self._next_sequence(), *echo, drive, self._pulse_us, int(brake))
+        self._port.write(wire + encode(command))
+
+    def _next_sequence(self) -> int:
+        self._sequence = (self._sequence + 1) % 256
+        return self._sequence
+
+    def _follow(self, report: Report) -> None:
+        previous, self._report = self._report, report
+        if (
+            previous is None
+            or report.boot_id != previous.boot_id
+            or signed_32(report.clock_us - previous.clock_us) < 0
+        ):
+            # The counters began anew, so this report is only their new starting point.
+            self._board_clock.restart()
+        else:
+            self._left_counts += signed_32(report.left_counts - previous.left_counts)
+            self._right_counts += signed_32(report.right_counts - previous.right_counts)
+
+    def _measure_speed(self, before: BoardReading, after: BoardReading) -> None:
+        turned_rad = (after.left_rad - before.left_rad + after.right_rad - before.right_rad) / 2
+        interval_s = after.t_s - before.t_s
+        surplus_m = turned_rad * self._wheel_radius_m - self._speed_m_s * interval_s
+        self._speed_m_s += surplus_m / (interval_s + self._speed_lag_s)

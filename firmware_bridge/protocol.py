@@ -1,0 +1,119 @@
+"""The wire protocol of docs/protocol.md: messages to bytes and back, with no I/O."""
+
+from binascii import crc_hqx
+from struct import Struct
+from typing import NamedTuple
+
+from cobs import cobs
+
+VERSION = 1
+REPORT_PERIOD_US = 10_000
+TIMEOUT_US = 100_000  # the oldest echo that counts, and the longest wait for a command
+FULL_DRIVE = 10_000
+MIN_PULSE_US = 500
+MAX_PULSE_US = 2500
+
+ESTOP = 0x01
+PROTECTIVE_STOP = 0x02
+ARMED = 0x04
+
+DELIMITER = b"\0"
+MAX_FRAME_BYTES = 32  # between delimiters
+CRC_START = 0xFFFF
+
+
+class Report(NamedTuple):
+    """Board to host."""
+
+    sequence: int
+    boot_id: int
+    clock_us: int
+    left_counts: int
+    right_counts: int
+    battery_mv: int
+    flags: int
+
+
+class Command(NamedTuple):
+    """Host to board. boot_id and clock_us echo a recent report."""
+
+    sequence: int
+    boot_id: int
+    clock_us: int
+    drive: int
+    steer_pulse_us: int
+    brake: int
+
+
+class Arm(NamedTuple):
+    """Host to board. boot_id and clock_us echo a recent report."""
+
+    sequence: int
+    boot_id: int
+    clock_us: int
+
+
+Message = Report | Command | Arm
+
+# Each layout is the version, the kind, and then the message's fields.
+_LAYOUTS: dict[type[Message], tuple[int, Struct]] = {
+    Report: (1, Struct("<BBBHIiiHB")),
+    Command: (2, Struct("<BBBHIhHB")),
+    Arm: (3, Struct("<BBBHI")),
+}
+_BY_HEADER = {
+    bytes([VERSION, kind]): (message_type, layout)
+    for message_type, (kind, layout) in _LAYOUTS.items()
+}
+
+
+def signed_32(value: int) -> int:
+    """Wraps as an int32_t does. Of a difference, this is the shorter way round."""
+    return (value + 0x8000_0000) % 0x1_0000_0000 - 0x8000_0000
+
+
+def encode(message: Message) -> bytes:
+    kind, layout = _LAYOUTS[type(message)]
+    body = layout.pack(VERSION, kind, *message)
+    # High byte first, so that the CRC of a whole frame is zero and bursts are always caught.
+    stuffed: bytes = cobs.encode(body + crc_hqx(body, CRC_START).to_bytes(2, "big"))
+    # The leading delimiter ends any torn frame or noise, which then cannot spoil this one.
+    return DELIMITER + stuffed + DELIMITER
+
+
+def _decode(stuffed: bytes) -> Message | None:
+    try:
+        frame = cobs.decode(stuffed)
+        message_type, layout = _BY_HEADER[frame[:2]]
+    except (cobs.DecodeError, KeyError):
+        return None
+    if len(frame) != layout.size + 2 or crc_hqx(frame, CRC_START):
+        return None
+    return message_type(*layout.unpack_from(frame)[2:])
+
+
+class Decoder:
+    """Takes a byte stream in any pieces, and keeps at most one frame of it."""
+
+    def __init__(self) -> None:
+        self.bad_frames = 0
+        self._pending = b""
+        self._skipping = False  # through the rest of an overlong frame, already counted
+
+    def feed(self, data: bytes) -> list[Message]:
+        *frames, self._pending = (self._pending + data).split(DELIMITER)
+        if self._skipping and frames:
+            self._skipping = False
+            del frames[0]
+        if len(self._pending) > MAX_FRAME_BYTES:
+            self.bad_frames += not self._skipping
+            self._skipping = True
+            self._pending = b""
+        messages = []
+        for frame in filter(None, frames):
+            message = _decode(frame)
+            if message is None:
+                self.bad_frames += 1
+            else:
+                messages.append(message)
+        return messages

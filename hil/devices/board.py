@@ -1,0 +1,144 @@
+"""The microcontroller of docs/protocol.md, as the host sees it through the serial port."""
+
+import math
+
+import numpy as np
+
+from firmware_bridge import protocol
+from firmware_bridge.protocol import Arm, Command, Decoder, Report, encode, signed_32
+
+RESONATOR_TOLERANCE = 0.005
+BOOTLOADER_S = 1.4
+HOST_BUFFER_BYTES = 4096  # a tty keeps the oldest bytes and drops the rest
+CENTRE_PULSE_US = 1500
+
+
+class BoardEmulator:
+    """A Port. The board has been on for a while, so its clock and counters start anywhere.
+
+    `rate_error`, `clock_us` and `start_counts` (both wheels) replace the values drawn from `rng`.
+    """
+
+    def __init__(
+        self,
+        counts_per_turn: float,
+        rng: np.random.Generator,
+        *,
+        rate_error: float | None = None,
+        clock_us: int | None = None,
+        start_counts: int | None = None,
+    ) -> None:
+        self.drive_level = 0.0
+        self.steer_pulse_us = CENTRE_PULSE_US
+        self.brake_on = True
+        self.armed = False
+        self.estop = False
+        self.protective_stop = False
+
+        if rate_error is None:
+            rate_error = rng.uniform(-RESONATOR_TOLERANCE, RESONATOR_TOLERANCE)
+        self._us_per_s = 1e6 * (1 + rate_error)
+        self._counts_per_rad = counts_per_turn / math.tau
+        self._boot_id = int(rng.integers(1 << 16))
+        self._left_zero = int(rng.integers(1 << 32)) if start_counts is None else start_counts
+        self._right_zero = int(rng.integers(1 << 32)) if start_counts is None else start_counts
+        self._wheels_rad: tuple[float, float] | None = None
+        self._bootloader_left_s = 0.0
+        self._output = b""
+        self._start(int(rng.integers(1 << 32)) if clock_us is None else clock_us)
+
+    def read(self) -> bytes:
+        data, self._output = self._output, b""
+        return data
+
+    def write(self, data: bytes) -> None:
+        if self._bootloader_left_s > 0:
+            return
+        for message in self._decoder.feed(data):
+            age_us = (int(self._clock_us) - message.clock_us) % (1 << 32)
+            if message.boot_id != self._boot_id or age_us > protocol.TIMEOUT_US or self.estop:
+                continue
+            if isinstance(message, Command) and self.armed:
+                self._obey(message)
+            elif isinstance(message, Arm) and not self.armed:
+                self._arm(int(self._clock_us) - age_us)
+
+    def advance(
+        self, duration_s: float, left_rad: float, right_rad: float, battery_v: float
+    ) -> None:
+        """Runs for duration_s, at the end of which the wheels stand at the given angles."""
+        left_from_rad, right_from_rad = self._wheels_rad or (left_rad, right_rad)
+        self._wheels_rad = left_rad, right_rad
+        if self._bootloader_left_s > 0:
+            self._bootloader_left_s -= duration_s
+            self._left_zero = -math.floor(left_rad * self._counts_per_rad)
+            self._right_zero = -math.floor(right_rad * self._counts_per_rad)
+            return
+        from_us = self._clock_us
+        end_us = from_us + duration_s * self._us_per_s
+        while self._report_due_us <= end_us:
+            self._run_until(self._report_due_us)
+            share = (self._clock_us - from_us) / (end_us - from_us)
+            self._report(
+                left_from_rad + share * (left_rad - left_from_rad),
+                right_from_rad + share * (right_rad - right_from_rad),
+                battery_v,
+            )
+            self._report_due_us += protocol.REPORT_PERIOD_US
+        self._run_until(end_us)
+
+    def reboot(self) -> None:
+        """Silent while the bootloader waits, then a new boot id, and clock and counts from zero."""
+        self._disarm()
+        self._boot_id = (self._boot_id + 1) % (1 << 16)
+        self._bootloader_left_s = BOOTLOADER_S
+        self._start(0)
+
+    def _start(self, clock_us: int) -> None:
+        self._clock_us = float(clock_us)  # wraps only on the wire
+        self._report_due_us = clock_us + protocol.REPORT_PERIOD_US
+        self._commanded_us = self._disarmed_us = float(clock_us)
+        self._sequence = 0
+        self._decoder = Decoder()
+
+    def _run_until(self, clock_us: float) -> None:
+        self._clock_us = clock_us
+        if self.estop or (self.armed and clock_us - self._commanded_us >= protocol.TIMEOUT_US):
+            self._disarm()
+
+    def _arm(self, echo_us: int) -> None:
+        # An arm frame that was on its way when the board stopped must not undo that stop.
+        if echo_us >= int(self._disarmed_us):
+            self.armed = True
+            self._commanded_us = self._clock_us
+
+    def _disarm(self) -> None:
+        self.armed = False
+        self.drive_level = 0.0
+        self.brake_on = True
+        self._disarmed_us = self._clock_us
+
+    def _obey(self, command: Command) -> None:
+        if (
+            abs(command.drive) <= protocol.FULL_DRIVE
+            and protocol.MIN_PULSE_US <= command.steer_pulse_us <= protocol.MAX_PULSE_US
+        ):
+            self.drive_level = command.drive / protocol.FULL_DRIVE
+            self.steer_pulse_us = command.steer_pulse_us
+            self.brake_on = command.brake != 0
+            self._commanded_us = self._clock_us
+
+    def _report(self, left_rad: float, right_rad: float, battery_v: float) -> None:
+        report = Report(
+            self._sequence,
+            self._boot_id,
+            self._report_due_us % (1 << 32),
+            signed_32(self._left_zero + math.floor(left_rad * self._counts_per_rad)),
+            signed_32(self._right_zero + math.floor(right_rad * self._counts_per_rad)),
+            min(max(round(battery_v * 1000), 0), 0xFFFF),
+            protocol.ESTOP * self.estop
+            | protocol.PROTECTIVE_STOP * self.protective_stop
+            | protocol.ARMED * self.armed,
+        )
+        self._sequence = (self._sequence + 1) % 256
+        self._output = (self._output + encode(report))[:HOST_BUFFER_BYTES]
