@@ -1,0 +1,98 @@
+"""Settings from their layers, and Autoware's vehicle file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from config.errors import InputError
+from config.files import quoted
+from config.problems import describe, refusal
+from config.section import Section
+from config.settings import Settings
+from config.vehicle import Vehicle
+from config.yaml_file import MAX_DEPTH, checked, parse_yaml, read_yaml
+
+
+def load_settings(
+    file: Path | None = None,
+    overrides: Sequence[str] = (),
+    base: Mapping[str, Any] | None = None,
+) -> Settings:
+    """Later wins: the defaults, a scenario's own settings, the file, each KEY=VALUE."""
+    layers = [("the scenario's settings", base or {}, Path())]
+    if file is not None:
+        layers.append((str(file), read_yaml(file), file.parent))
+    layers += [(f"--set {quoted(text)}", _override(text), Path()) for text in overrides]
+
+    merged: dict[str, Any] = {}
+    blame: dict[str, str] = {}
+    for source, layer, folder in layers:
+        merged = _merge(merged, _without_empty(Settings, _with_vehicle(layer, folder, source)))
+        try:
+            settings, blame = Settings.model_validate(merged), {}
+        except ValidationError as error:
+            # A later layer may mend a problem. One that lasts belongs to the layer it came with.
+            blame = {line: blame.get(line, source) for line in describe(Settings, error)}
+    if blame:
+        raise refusal([f"{source}: {line}" for line, source in blame.items()])
+    return settings
+
+
+def read_vehicle(path: Path) -> Vehicle:
+    """Autoware's vehicle_info.param.yaml, or its ten keys alone."""
+    parameters = _ros_parameters(read_yaml(path))
+    if missing := [name for name in Vehicle.model_fields if name not in parameters]:
+        raise InputError(
+            f"{path}: lacks {', '.join(missing)}. A vehicle_info.param.yaml gives all ten values."
+        )
+    return checked(Vehicle, {name: parameters[name] for name in Vehicle.model_fields}, str(path))
+
+
+def _ros_parameters(node: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The mapping with the most vehicle keys, under whatever node names ROS puts above it."""
+    nested = [_ros_parameters(child) for child in node.values() if isinstance(child, dict)]
+    return max([node, *nested], key=lambda keys: len(Vehicle.model_fields.keys() & keys))
+
+
+def _override(text: str) -> dict[str, Any]:
+    key, equals, value = text.partition("=")
+    first, *rest = parts = key.strip().split(".", MAX_DEPTH)
+    if not equals or not all(parts):
+        raise InputError(f"--set {quoted(text)}: should be KEY=VALUE, like limits.speed_m_s=1.0")
+    nested = parse_yaml(value, f"--set {quoted(text)}")
+    for part in reversed(rest):
+        nested = {part: nested}
+    return {first: nested}
+
+
+def _with_vehicle(layer: Mapping[str, Any], folder: Path, source: str) -> Mapping[str, Any]:
+    name = layer.get("vehicle")
+    if not isinstance(name, str | Path):
+        return layer
+    try:
+        vehicle = read_vehicle(folder / Path(name).expanduser())
+    except (InputError, RuntimeError, ValueError) as error:  # or an unknown ~user, or a NUL
+        raise refusal([f"{source}: vehicle: {line}" for line in str(error).splitlines()]) from None
+    return {**layer, "vehicle": vehicle.model_dump()}
+
+
+def _without_empty(section: type[Section], layer: Mapping[str, Any]) -> dict[str, Any]:
+    """A section whose keys are all commented out reads as null, and changes nothing."""
+    kept = dict(layer)
+    for name, field in section.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
+            if kept.get(name) is None:
+                kept.pop(name, None)
+            elif isinstance(kept[name], Mapping):
+                kept[name] = _without_empty(field.annotation, kept[name])
+    return kept
+
+
+def _merge(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(under)
+    for key, value in over.items():
+        both_nest = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = _merge(under[key], value) if both_nest else value
+    return merged
