@@ -1,0 +1,98 @@
+"""Takes standstills and measurement noise out of the given points."""
+
+import numpy as np
+from scipy import linalg, ndimage, sparse
+
+from controller.planning.plane import (
+    Indices,
+    Points,
+    Reals,
+    curvatures_per_m,
+    distances_along_m,
+    step_lengths_m,
+    turns_rad,
+)
+
+UNTANGLING_PASSES = 8
+NOISE_WINDOW = 21  # points
+FEWEST_NOISY_POINTS = 10
+MAX_NOISE_M = 0.05
+# How fast the curvature of a real route wanders: variance per metre, in turning radii.
+CURVATURE_DRIFT = 0.002
+
+
+def thin(points: Points, standstill_m: float) -> Indices:
+    """The points worth keeping: both ends, and one from each huddle between them."""
+    kept = _huddle_middles(points, standstill_m)
+    for _ in range(UNTANGLING_PASSES):
+        # A short step that doubles back is a stray fix, not a turn.
+        steps_m = step_lengths_m(points[kept])
+        stray = (np.abs(turns_rad(points[kept])) > np.pi / 2) & (
+            np.minimum(steps_m[1:], steps_m[:-1]) < 3 * standstill_m
+        )
+        stray &= np.maximum(steps_m[1:], steps_m[:-1]) < 6 * standstill_m
+        if not stray.any():
+            break
+        kept = np.delete(kept, np.flatnonzero(stray) + 1)
+        kept = kept[_huddle_middles(points[kept], standstill_m)]
+    return kept
+
+
+def _huddle_middles(points: Points, radius_m: float) -> Indices:
+    starts, centres, count = [0], [complex(points[0])], 0
+    for index, point in enumerate(points.tolist()):
+        if abs(point - centres[-1]) > radius_m:
+            starts.append(index)
+            centres.append(point)
+            count = 1
+        else:
+            count += 1
+            centres[-1] += (point - centres[-1]) / count
+    # A given point stands for its huddle, since a mean would lie inside an exact curve.
+    huddles = np.repeat(np.arange(len(starts)), np.diff([*starts, len(points)]))
+    middles = np.lexsort((np.abs(points - np.array(centres)[huddles]), huddles))[starts]
+    return np.concatenate([[0], middles[1:-1], [len(points) - 1]])
+
+
+def stations_m(points: Points, kept: Indices) -> Reals:
+    """How far along the thinned line each point lies. Standing still gains no distance."""
+    line = points[kept]
+    segments = np.searchsorted(kept[1:-1], np.arange(len(points)), side="right")
+    lengths_m = step_lengths_m(line)[segments]
+    ahead_m = ((points - line[segments]) * np.diff(line)[segments].conj()).real / lengths_m
+    return np.maximum.accumulate(distances_along_m(line)[segments] + np.clip(ahead_m, 0, lengths_m))
+
+
+def denoise(points: Points, dense_m: float, turning_radius_m: float) -> Points:
+    """The likeliest true points, if curvature drifts at random. Exact points do not move.
+
+    This is a Whittaker smoother on the third derivative. It is solved for the correction,
+    which keeps it well conditioned on any length of route, and lets a variance be zero.
+    """
+    if len(points) < FEWEST_NOISY_POINTS:
+        return points
+    along_m = distances_along_m(points)
+    derivative = sparse.eye_array(len(points), format="csr")
+    for order in (1, 2, 3):
+        spans_m = (along_m[order:] - along_m[:-order]) / order
+        derivative = sparse.diags_array(1 / spans_m) @ (derivative[1:] - derivative[:-1])
+    gain = sparse.diags_array(_noise_m(points, dense_m) ** 2) @ derivative.T
+    covariance = derivative @ gain
+    bands = np.array([np.pad(covariance.diagonal(band), (0, band)) for band in range(4)])
+    bands[0] += CURVATURE_DRIFT / turning_radius_m**3 / spans_m
+    correction: Points = gain @ linalg.solveh_banded(bands, derivative @ points, lower=True)
+    return points - correction
+
+
+def _noise_m(points: Points, dense_m: float) -> Reals:
+    """Each point's sideways standard deviation; zero at the ends and between sparse points."""
+    steps_m = step_lengths_m(points)
+    spacing_m = np.convolve(steps_m, np.full(4, 0.25), mode="valid")
+    # A fourth difference sideways: a curve all but vanishes in it, and noise grows √70 times.
+    scatter_m = np.abs(np.diff(curvatures_per_m(points), 2)) * spacing_m**2 / np.sqrt(70)
+    scatter_m[spacing_m > dense_m] = 0
+    # Noise shakes every point and a corner only three, so a low percentile tells them apart.
+    # The maximum gives back the edges of a noisy stretch; it comes to about 0.6 deviations.
+    floor_m = ndimage.percentile_filter(scatter_m, 30, NOISE_WINDOW)
+    noise_m = np.minimum(ndimage.maximum_filter1d(floor_m, NOISE_WINDOW) / 0.6, MAX_NOISE_M)
+    return np.pad(np.pad(noise_m, 1, mode="edge"), 1)
