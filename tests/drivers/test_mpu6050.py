@@ -227,3 +227,29 @@ def test_a_brown_out_behind_a_failed_read_gives_no_wrong_scale():
     rig.run(0.01).chip.brown_out()
     assert "brown-out" in rig.run(0.01).driver.problem
     rig.run(0.5).assert_sound()
+
+
+def test_a_changed_setting_is_noticed_within_a_tenth_of_a_second():
+    rig = Rig().run(0.5)
+    rig.chip.write(0x1B, 0x00)
+    rig.run(0.11)
+    assert "lost its settings" in rig.driver.problem
+    rig.samples.clear()
+    assert rig.run(0.5).samples[-1].gyro_rad_s == pytest.approx(GYRO, abs=0.005)
+
+
+def test_a_chip_that_stops_sampling_is_reset():
+    rig = Rig().run(0.5)
+    rig.writes.clear()
+    rig.replies[FIFO_COUNT] = lambda _: bytes(2)
+    assert "takes no samples" in rig.run(0.2).driver.problem
+    assert 0x6B in rig.writes
+    rig.replies.clear()
+    rig.run(0.5).assert_sound()
+
+
+def test_samples_that_the_chip_never_took_count_as_lost():
+    rig = Rig().run(0.5)
+    rig.now_s += 0.05
+    rig.run(0.01).assert_sound()
+    assert rig.lost == pytest.approx(10, abs=1)
