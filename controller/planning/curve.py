@@ -1,6 +1,7 @@
 """Draws the line that the points stand for: curves as curves, straights as straights."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from controller.planning.plane import (
@@ -14,8 +15,6 @@ from controller.planning.plane import (
 )
 
 FEWEST_CURVE_POINTS = 7
-# A segment this many times longer than both its neighbours is a straight between curves.
-STRAIGHT_RATIO = 2.5
 
 
 def draw(points: Points, along_m: Reals, tolerance_m: float, rounding_m: float) -> Points:
@@ -49,11 +48,18 @@ def _bows_rad(points: Points, tolerance_m: float) -> tuple[Reals, Reals]:
     leaving_rad = -lengths_m * (2 * curvature[:-1] + curvature[1:]) / 6
     arriving_rad = lengths_m * (curvature[:-1] + 2 * curvature[1:]) / 6
     sag_m = lengths_m * np.maximum(np.abs(leaving_rad), np.abs(arriving_rad)) / 4
-    beside_m = np.pad(lengths_m, 1)
-    curved = (sag_m <= tolerance_m) & (
-        lengths_m <= STRAIGHT_RATIO * np.maximum(beside_m[:-2], beside_m[2:])
-    )
+    curved = (sag_m <= tolerance_m) & ~_straights(points)
     return leaving_rad * curved, arriving_rad * curved
+
+
+def _straights(points: Points) -> NDArray[np.bool_]:
+    """The segments that adjoin a curve, but are much longer and flatter than its own."""
+    lengths_m = np.pad(step_lengths_m(points), 1, mode="edge")
+    curvature = np.pad(np.abs(curvatures_per_m(points)), 2, mode="edge")
+    longer = lengths_m[1:-1] > 2 * np.minimum(lengths_m[:-2], lengths_m[2:])
+    flatter = 2 * (curvature[1:-2] + curvature[2:-1]) < curvature[:-3] + curvature[3:]
+    straight: NDArray[np.bool_] = longer & flatter
+    return straight
 
 
 def _steady_curvatures_per_m(points: Points) -> Reals:

@@ -11,9 +11,12 @@ def split(points: Points, speeds_m_s: Reals, standstill_m: float) -> list[tuple[
     """Each leg's first point, last point and direction."""
     signs = np.sign(speeds_m_s[:-1])
     bounds, _ = _runs(points, signs)
-    # A recorded speed flickers about zero while the vehicle stands. That makes no leg.
     extents_m = np.array([np.abs(points[a : b + 1] - points[a]).max() for a, b in pairwise(bounds)])
-    moves = extents_m >= min(standstill_m, extents_m.max() / 2)
+    # A recorded speed flickers about zero while the vehicle stands. That makes no leg, and
+    # amid other short runs, nor does one between two stray fixes.
+    short = np.pad(extents_m < 3 * standstill_m, 1)
+    least_m = np.where(short[:-2] | short[2:], 3 * standstill_m, standstill_m)
+    moves = extents_m >= np.minimum(least_m, extents_m.max() / 2)
     bounds, directions = _runs(points, signs * np.repeat(moves, np.diff(bounds)))
     return list(zip(bounds[:-1].tolist(), bounds[1:].tolist(), directions, strict=True))
 

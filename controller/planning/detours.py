@@ -12,10 +12,11 @@ from controller.planning.plane import Indices, Points, Reals, curvatures_per_m
 # As fractions of the tightest turn. The rest of the lock is the controller's, to correct with.
 TOO_TIGHT = 0.9
 DETOUR = 0.8
+COINCIDENT_M = 1e-6
 
 # In a detour's turning radii: how far from a tight stretch it may begin or end, the gap that
 # parts two such stretches, and the most of one that is taken at once.
-REACHES = np.array([0, 0.12, 0.28, 0.5, 0.8, 1.15, 1.6, 2.2, 3.0, 4.0])
+REACHES = np.array([0, 0.12, 0.28, 0.45, 0.7, 1.0, 1.4, 2.0, 2.8, 4.0])
 STRETCH_GAP = 0.25
 LONGEST_STRETCH = 4.0
 
@@ -23,8 +24,12 @@ FREE_COURSES_RAD = np.linspace(-np.pi, np.pi, 16, endpoint=False)
 ZOOMS = (0.2, 0.06)
 ZOOM_STEPS = np.linspace(-1, 1, 5)
 COMPARED_FRACTIONS = np.linspace(0, 1, 13)
-# A radian of steering to and fro is as bad as missing the line by this many turning radii.
-WEAVING_COST = 0.15
+
+# A detour costs its furthest miss of the line, and these besides: for its mean miss, per turning
+# radius of line; and in turning radii, for a radian of turning and for one of turning to and fro.
+AREA_COST = 0.2
+TURNING_COST = 0.05
+WEAVING_COST = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ def make_drivable(
     The line is sampled about every `spacing_m`. Without `start_rad` it may leave on any course.
     """
     tight = np.pad(np.abs(curvatures_per_m(line)) > TOO_TIGHT / turning_radius_m, 1)
+    # Where the line doubles back, two samples may coincide and hide the turn between them.
+    tight[1:-1] |= np.abs(np.diff(line[1:])) < COINCIDENT_M
     if start_rad is not None:
         step = (line[1] - line[0]) * np.exp(-1j * start_rad)
         tight[0] = 2 * abs(np.angle(step)) > TOO_TIGHT / turning_radius_m * abs(step)
@@ -191,13 +198,19 @@ class _Planner:
             self.radius_m,
         )
         firsts, lasts = starts.samples[start], ends.samples[end]
-        abreast = firsts[:, None] + (lasts - firsts)[:, None] * COMPARED_FRACTIONS
-        before = np.minimum(abreast.astype(np.intp), self.end - 1)
-        wanted = self.line[before] + (abreast - before) * (
-            self.line[before + 1] - self.line[before]
-        )
-        miss_m = np.abs(paths.poses(COMPARED_FRACTIONS)[0] - wanted).max(axis=1)
-        weaving_rad = np.abs(paths.turns_rad).sum(axis=1) - np.abs(paths.turns_rad.sum(axis=1))
-        costs_m = miss_m + WEAVING_COST * self.radius_m * weaving_rad
+        costs_m = self._costs_m(paths, firsts, lasts)
         best = int(np.argmin(costs_m))
         return _Detour(int(firsts[best]), int(lasts[best]), paths.only(best), costs_m[best])
+
+    def _costs_m(self, paths: Dubins, firsts: Indices, lasts: Indices) -> Reals:
+        abreast = firsts[:, None] + (lasts - firsts)[:, None] * COMPARED_FRACTIONS
+        before = np.minimum(abreast.astype(np.intp), self.end - 1)
+        steps = self.line[before + 1] - self.line[before]
+        wanted = self.line[before] + (abreast - before) * steps
+        miss_m = np.abs(paths.poses(COMPARED_FRACTIONS)[0] - wanted)
+        area_m = miss_m.mean(axis=1) * (lasts - firsts) / self.radius_samples
+        turning_rad = np.abs(paths.turns_rad).sum(axis=1)
+        weaving_rad = turning_rad - np.abs(paths.turns_rad.sum(axis=1))
+        steering_m = self.radius_m * (TURNING_COST * turning_rad + WEAVING_COST * weaving_rad)
+        costs_m: Reals = miss_m.max(axis=1) + AREA_COST * area_m + steering_m
+        return costs_m

@@ -39,4 +39,5 @@ def _distances_m(points: Points, line: Points, segments: Indices) -> Reals:
     chords = line[segments + 1] - line[segments]
     offsets = points - line[segments]
     parts = (offsets * chords.conj()).real / np.maximum(np.abs(chords), TINY_M) ** 2
-    return np.abs(offsets - chords * parts.clip(0, 1))
+    distances_m: Reals = np.abs(offsets - chords * parts.clip(0, 1))
+    return distances_m

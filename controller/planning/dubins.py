@@ -84,4 +84,6 @@ def _sweep_rad(angles_rad: Reals) -> Reals:
 
 
 def _chords(end_rad: Reals, turns_rad: Reals, lengths_m: Reals) -> Points:
-    return lengths_m * np.sinc(turns_rad / (2 * np.pi)) * np.exp(1j * (end_rad - turns_rad / 2))
+    chords_m = lengths_m * np.sinc(turns_rad / (2 * np.pi))
+    chords: Points = chords_m * np.exp(1j * (end_rad - turns_rad / 2))
+    return chords

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import make_interp_spline
 
 from config.errors import InputError
 from config.route import Route
@@ -18,14 +16,16 @@ from controller.planning.plane import (
     curvatures_per_m,
     distances_along_m,
     segments_at,
+    step_lengths_m,
 )
+from controller.planning.scales import Scales
 
 MAX_LENGTH_M = 200_000.0
 MIN_LENGTH_M = 0.001
-# Samples cannot describe a curve that turns further than this from one to the next.
-MAX_TURN_PER_SAMPLE_RAD = 0.2
 # A kink at a cusp up to this is bent away gently. A larger one is steered out like a corner.
 GENTLE_KINK_RAD = 0.15
+# A point's own stretch of the path or the route reaches this many turning radii either way.
+OWN_STRETCH_RADII = 3.0
 
 
 @dataclass(frozen=True)
@@ -52,70 +52,62 @@ class SmoothPath:
     excursion_at_m: float  # where, as distance along the path
 
 
-@dataclass(frozen=True)
-class _Scales:
-    """The lengths that the vehicle sets."""
-
-    wheel_base_m: float
-    spacing_m: float
-    turning_radius_m: float
-    standstill_m: float  # points that stay this close together are one place
-    tolerance_m: float  # how far the path may leave the route just to be calm
-    dense_m: float  # points further apart than this are taken as exact
-
-    @classmethod
-    def of(cls, vehicle: Vehicle) -> Self:
-        wheel_base_m = vehicle.wheel_base
-        spacing_m = min(max(wheel_base_m / 12, 0.025), 0.25)
-        radius_m = wheel_base_m / math.tan(vehicle.max_steer_angle)
-        return cls(
-            wheel_base_m=wheel_base_m,
-            spacing_m=spacing_m,
-            turning_radius_m=max(radius_m, spacing_m / MAX_TURN_PER_SAMPLE_RAD),
-            standstill_m=min(0.08, wheel_base_m / 2),
-            tolerance_m=wheel_base_m / 30,
-            dense_m=max(0.75, wheel_base_m / 2),
-        )
-
-
 def smooth_path(route: Route, vehicle: Vehicle) -> SmoothPath:
     """Leaves alone what is drivable, and keeps as close as the steering allows to what is not."""
     _check_length(route.length_m)
-    scales = _Scales.of(vehicle)
+    scales = Scales.of(vehicle)
     points = route.points_m[:, 0] + 1j * route.points_m[:, 1]
-    reach_m = 3 * scales.turning_radius_m
     legs: list[Leg] = []
     length_m = departure_m = excursion_m = excursion_at_m = 0.0
     for first, last, direction in cusps.split(points, route.speeds_m_s, scales.standstill_m):
-        given = points[first : last + 1] - points[first]
-        nose_rad = 0.0 if direction > 0 else math.pi
-        start_rad = legs[-1].heading_rad[-1] - nose_rad if legs else None
-        given_m, line, line_m = _drivable_line(given, start_rad, scales)
-        along_m = distances_along_m(line)
-        if along_m[-1] < MIN_LENGTH_M:
-            raise InputError(
-                f"route points {first + 1} to {last + 1} end where they begin, and are too close "
-                "together to drive round. Spread them out or remove them."
-            )
-        _check_length(length_m + along_m[-1])
-        path, course_rad, curvature, path_m = _sample(line, line_m, start_rad, scales)
-        points_m = np.column_stack([path.real, path.imag]) + route.points_m[first]
-        points_m[[0, -1]] = route.points_m[[first, last]]
-        leg = Leg(
-            direction=direction,
-            spacing_m=float(distances_along_m(path)[-1]) / (len(path) - 1),
-            points_m=points_m,
-            heading_rad=course_rad + nose_rad,
-            curvature_per_m=direction * curvature,
-            speed_limit_m_s=np.abs(route.speeds_m_s[first + segments_at(given_m, path_m)]),
-        )
-        departure_m = max(departure_m, deviation.furthest(given, given_m, path, path_m, reach_m)[0])
-        strays_m, sample = deviation.furthest(path, path_m, given, given_m, reach_m)
-        if strays_m > excursion_m:
-            excursion_m, excursion_at_m = strays_m, length_m + sample * leg.spacing_m
-        legs.append(leg)
-        length_m += leg.length_m
+        part = Route(route.points_m[first : last + 1], route.speeds_m_s[first : last + 1])
+        heading_rad = legs[-1].heading_rad[-1] if legs else None
+        place = f"route points {first + 1} to {last + 1}"
+        smoothed = _smooth_leg(part, direction, heading_rad, scales, place)
+        departure_m = max(departure_m, smoothed.departure_m)
+        if smoothed.excursion_m > excursion_m:
+            excursion_m, excursion_at_m = smoothed.excursion_m, length_m + smoothed.excursion_at_m
+        legs += smoothed.legs
+        length_m += legs[-1].length_m
+        _check_length(length_m)  # loops can make the path much longer than the route
     return SmoothPath(legs, departure_m, excursion_m, excursion_at_m)
+
+
+def _smooth_leg(
+    route: Route, direction: int, heading_rad: float | None, scales: Scales, place: str
+) -> SmoothPath:
+    """A path of one leg, which leaves on the heading if there is one."""
+    offsets_m = route.points_m - route.points_m[0]
+    given = offsets_m[:, 0] + 1j * offsets_m[:, 1]
+    nose_rad = 0.0 if direction > 0 else math.pi
+    start_rad = None if heading_rad is None else heading_rad - nose_rad
+    given_m, line, line_m = _drivable_line(given, start_rad, scales)
+    if distances_along_m(line)[-1] < MIN_LENGTH_M:
+        raise InputError(
+            f"{place} end where they begin, and are too close together to drive round. "
+            "Spread them out or remove them."
+        )
+    path, course_rad, curvature, path_m = _sample(line, line_m, start_rad, scales)
+    points_m = np.column_stack([path.real, path.imag]) + route.points_m[0]
+    points_m[[0, -1]] = route.points_m[[0, -1]]
+    if not np.abs(curvature).max() * scales.turning_radius_m < 1:
+        x_m, y_m = points_m[np.abs(curvature).argmax()]
+        raise InputError(
+            f"{place} turn too tightly to be rounded, near x {x_m:.2f}, y {y_m:.2f}. "
+            "Widen the turn there."
+        )
+    leg = Leg(
+        direction=direction,
+        spacing_m=float(step_lengths_m(path).mean()),
+        points_m=points_m,
+        heading_rad=course_rad + nose_rad,
+        curvature_per_m=direction * curvature,
+        speed_limit_m_s=np.abs(route.speeds_m_s[segments_at(given_m, path_m)]),
+    )
+    reach_m = OWN_STRETCH_RADII * scales.turning_radius_m
+    departure_m, _ = deviation.furthest(given, given_m, path, path_m, reach_m)
+    excursion_m, sample = deviation.furthest(path, path_m, given, given_m, reach_m)
+    return SmoothPath([leg], departure_m, excursion_m, sample * leg.spacing_m)
 
 
 def _check_length(length_m: float) -> None:
@@ -129,7 +121,7 @@ def _check_length(length_m: float) -> None:
 
 
 def _drivable_line(
-    given: Points, start_rad: float | None, scales: _Scales
+    given: Points, start_rad: float | None, scales: Scales
 ) -> tuple[Reals, Points, Reals]:
     """The given points' stations, a line that is nowhere too tight, and its stations.
 
@@ -137,14 +129,14 @@ def _drivable_line(
     """
     kept = waypoints.thin(given, scales.standstill_m)
     given_m = waypoints.stations_m(given, kept)
-    vertices = waypoints.denoise(given[kept], scales.dense_m, scales.turning_radius_m)
+    vertices = waypoints.denoise(given, kept, scales)
     vertices_m = distances_along_m(vertices)
     along_m = easing.even_distances_m(vertices_m[-1], scales.spacing_m)
     line = curve.draw(vertices, along_m, scales.tolerance_m, scales.wheel_base_m)
     if start_rad is not None:
         kink_rad = math.remainder(easing.start_course_rad(line) - start_rad, math.tau)
         if abs(kink_rad) < GENTLE_KINK_RAD:
-            line = easing.leave_on(line, along_m, start_rad, 2 * scales.turning_radius_m)
+            line = easing.leave_on(line, along_m, start_rad, scales)
     line, samples = detours.make_drivable(
         line, start_rad, scales.turning_radius_m, scales.spacing_m
     )
@@ -152,32 +144,32 @@ def _drivable_line(
 
 
 def _sample(
-    line: Points, line_m: Reals, start_rad: float | None, scales: _Scales
+    line: Points, line_m: Reals, start_rad: float | None, scales: Scales
 ) -> tuple[Points, Reals, Reals, Reals]:
     """Evenly spaced points on the eased line, with their courses, curvatures and stations."""
-    given_m = distances_along_m(line)
-    even_m = easing.even_distances_m(given_m[-1], scales.spacing_m)
-    eased = easing.ease(
-        line, even_m, start_rad, scales.wheel_base_m / 3, scales.turning_radius_m / 2
-    )
-    if start_rad is not None:
-        eased = easing.leave_on(eased, even_m, start_rad, 2 * scales.turning_radius_m)
+    before_m = distances_along_m(line)
+    even_m = easing.even_distances_m(before_m[-1], scales.spacing_m)
+    eased = easing.ease(line, even_m, start_rad, scales)
+    course_rad, curvature = _courses_and_curvatures(eased, start_rad)
+
     along_m = distances_along_m(eased)
-    curvature = np.pad(curvatures_per_m(eased), 1, "reflect", reflect_type="odd")
-    limit = max(detours.TOO_TIGHT / scales.turning_radius_m, np.abs(curvature[1:-1]).max())
-    curvature = curvature.clip(-limit, limit)
-    turns_rad = np.diff(along_m) * (curvature[1:] + curvature[:-1]) / 2
-    chords_rad = np.unwrap(np.angle(np.diff(eased)))
+    steps = max(1, int(along_m[-1] / scales.spacing_m + 1e-6))
+    wanted_m = np.linspace(0, along_m[-1], steps + 1)
+    course_rad = np.interp(wanted_m, along_m, course_rad)
+    curvature = np.interp(wanted_m, along_m, curvature)
+    # Between its samples, a curve lies outside their chord.
+    segments = segments_at(along_m, wanted_m)
+    sag_m = curvature * (wanted_m - along_m[segments]) * (along_m[segments + 1] - wanted_m) / 2
+    path = np.interp(wanted_m, along_m, eased) - 1j * sag_m * np.exp(1j * course_rad)
+    stations_m = np.interp(np.interp(wanted_m, along_m, even_m), before_m, line_m)
+    return path, course_rad, curvature, stations_m
+
+
+def _courses_and_curvatures(line: Points, start_rad: float | None) -> tuple[Reals, Reals]:
+    curvature = easing.continued(curvatures_per_m(line), 1)
+    turns_rad = step_lengths_m(line) * (curvature[1:] + curvature[:-1]) / 2
+    chords_rad = np.angle(np.diff(line))
     course_rad = np.append(chords_rad - turns_rad / 2, chords_rad[-1] + turns_rad[-1] / 2)
     if start_rad is not None:
-        course_rad += (
-            start_rad - course_rad[0] + math.remainder(course_rad[0] - start_rad, math.tau)
-        )
         course_rad[0] = start_rad
-    wanted_m = np.linspace(0, along_m[-1], max(1, int(along_m[-1] / scales.spacing_m + 1e-6)) + 1)
-    return (
-        make_interp_spline(along_m, eased)(wanted_m),
-        np.interp(wanted_m, along_m, course_rad),
-        np.interp(wanted_m, along_m, curvature),
-        np.interp(np.interp(wanted_m, along_m, even_m), given_m, line_m),
-    )
+    return np.unwrap(course_rad), curvature

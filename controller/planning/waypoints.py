@@ -12,6 +12,7 @@ from controller.planning.plane import (
     step_lengths_m,
     turns_rad,
 )
+from controller.planning.scales import Scales
 
 UNTANGLING_PASSES = 8
 NOISE_WINDOW = 21  # points
@@ -63,29 +64,47 @@ def stations_m(points: Points, kept: Indices) -> Reals:
     return np.maximum.accumulate(distances_along_m(line)[segments] + np.clip(ahead_m, 0, lengths_m))
 
 
-def denoise(points: Points, dense_m: float, turning_radius_m: float) -> Points:
-    """The likeliest true points, if curvature drifts at random. Exact points do not move.
+def denoise(given: Points, kept: Indices, scales: Scales) -> Points:
+    """Where the kept points likeliest are, if curvature drifts at random. Exact ones stay put.
 
     This is a Whittaker smoother on the third derivative. It is solved for the correction,
     which keeps it well conditioned on any length of route, and lets a variance be zero.
     """
+    points = given[kept]
     if len(points) < FEWEST_NOISY_POINTS:
         return points
     along_m = distances_along_m(points)
-    derivative = sparse.eye_array(len(points), format="csr")
+    noise_m = _noise_m(points, scales.dense_m)
+    # An end recorded while standing is off the line by the noise, but cannot move. The points
+    # next to it give way instead, or that error would set the heading there.
+    for from_end, from_end_m in ((given, along_m), (given[::-1], along_m[-1] - along_m)):
+        if _stands(from_end, scales.standstill_m):
+            noise_m[from_end_m < 2 * scales.wheel_base_m] = MAX_NOISE_M
+    noise_m[[0, -1]] = 0
+
+    derivative = sparse.csr_array(sparse.eye_array(len(points)))
     for order in (1, 2, 3):
         spans_m = (along_m[order:] - along_m[:-order]) / order
-        derivative = sparse.diags_array(1 / spans_m) @ (derivative[1:] - derivative[:-1])
-    gain = sparse.diags_array(_noise_m(points, dense_m) ** 2) @ derivative.T
+        differences = derivative[1:] - derivative[:-1]
+        derivative = sparse.csr_array(sparse.diags_array(1 / spans_m) @ differences)
+    gain = sparse.diags_array(noise_m**2) @ derivative.T
     covariance = derivative @ gain
     bands = np.array([np.pad(covariance.diagonal(band), (0, band)) for band in range(4)])
-    bands[0] += CURVATURE_DRIFT / turning_radius_m**3 / spans_m
-    correction: Points = gain @ linalg.solveh_banded(bands, derivative @ points, lower=True)
-    return points - correction
+    bands[0] += CURVATURE_DRIFT / scales.turning_radius_m**3 / spans_m
+    wiggles = derivative @ np.column_stack([points.real, points.imag])
+    correction_m = gain @ linalg.solveh_banded(bands, wiggles, lower=True)
+    corrected: Points = points - (correction_m[:, 0] + 1j * correction_m[:, 1])
+    return corrected
+
+
+def _stands(points: Points, standstill_m: float) -> bool:
+    """Whether the points wander about before they first get away."""
+    away = int(np.argmax(np.abs(points - points[0]) > 2 * standstill_m))
+    return bool(step_lengths_m(points[:away]).sum() > 3 * standstill_m)
 
 
 def _noise_m(points: Points, dense_m: float) -> Reals:
-    """Each point's sideways standard deviation; zero at the ends and between sparse points."""
+    """Each point's sideways standard deviation; zero among sparse points."""
     steps_m = step_lengths_m(points)
     spacing_m = np.convolve(steps_m, np.full(4, 0.25), mode="valid")
     # A fourth difference sideways: a curve all but vanishes in it, and noise grows √70 times.
@@ -95,4 +114,4 @@ def _noise_m(points: Points, dense_m: float) -> Reals:
     # The maximum gives back the edges of a noisy stretch; it comes to about 0.6 deviations.
     floor_m = ndimage.percentile_filter(scatter_m, 30, NOISE_WINDOW)
     noise_m = np.minimum(ndimage.maximum_filter1d(floor_m, NOISE_WINDOW) / 0.6, MAX_NOISE_M)
-    return np.pad(np.pad(noise_m, 1, mode="edge"), 1)
+    return np.pad(noise_m, 2, mode="edge")

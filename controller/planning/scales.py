@@ -1,0 +1,34 @@
+"""The lengths by which a route is smoothed, which follow from the vehicle."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from config.vehicle import Vehicle
+
+# Samples cannot describe a curve that turns further than this from one to the next.
+MAX_TURN_PER_SAMPLE_RAD = 0.2
+
+
+@dataclass(frozen=True)
+class Scales:
+    wheel_base_m: float
+    spacing_m: float
+    turning_radius_m: float
+    standstill_m: float  # points that stay this close together are one place
+    tolerance_m: float  # how far the path may leave the route just to be calm
+    dense_m: float  # points further apart than this are taken as exact
+
+    @classmethod
+    def of(cls, vehicle: Vehicle) -> Self:
+        wheel_base_m = vehicle.wheel_base
+        spacing_m = min(max(wheel_base_m / 12, 0.025), 0.25)
+        radius_m = wheel_base_m / math.tan(vehicle.max_steer_angle)
+        return cls(
+            wheel_base_m=wheel_base_m,
+            spacing_m=spacing_m,
+            turning_radius_m=max(radius_m, spacing_m / MAX_TURN_PER_SAMPLE_RAD),
+            standstill_m=min(0.08, wheel_base_m / 2),
+            tolerance_m=wheel_base_m / 30,
+            dense_m=max(0.75, wheel_base_m / 2),
+        )
