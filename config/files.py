@@ -24,7 +24,7 @@ def open_text(path: Path, max_bytes: int, max_lines: int) -> io.TextIOWrapper:
     data = read_bytes(path, max_bytes)
     if (offset := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, offset) + 1
-        raise InputError(f"{path}, line {line}: is binary or UTF-16. Save it as UTF-8 text.")
+        raise InputError(f"{path}, line {line}: is binary or UTF-16. Export it as UTF-8 text.")
     if max(data.count(b"\n"), data.count(b"\r")) > max_lines:
         raise InputError(f"{path}: is over the limit of {max_lines:,} lines. Use a smaller file.")
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace")

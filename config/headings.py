@@ -18,6 +18,8 @@ def heading_key(heading: str) -> str:
     text = unicodedata.normalize("NFKC", heading).replace("^", "")
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold()
     key = "_".join(re.findall(r"[^\W_]+|[°%]", text))
+    if "_" not in key:
+        return key
     for unit, spellings in SPELLINGS.items():
         key = re.sub(f"(?:_in)?_(?:{unit}|{spellings})$", f"_{unit}", key)
     return key

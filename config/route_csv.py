@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from config.errors import InputError
 from config.files import quoted
-from config.headings import heading_key
 from config.route import Route
 from config.table import Table
 
@@ -46,8 +45,7 @@ def read_route(path: Path) -> Route:
 
 def _speed_column(table: Table) -> tuple[list[int], float]:
     """The speed's column, if there is one, and the size of its unit."""
-    headings = table.header.headings
-    keys = [heading_key(heading) for heading in headings]
+    headings, keys = table.header.headings, table.header.keys
     columns = [index for index, key in enumerate(keys) if LOOKS_LIKE_A_SPEED.search(key)]
     if not columns:
         return [], 1.0

@@ -1,5 +1,6 @@
 """YAML files, read safely and checked against a model."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +18,9 @@ from config.problems import describe, refusal
 MAX_BYTES = 250_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
+
+# Settings copied from a web page bring no-break spaces, which YAML would take for letters.
+PASTED_SPACES = re.compile(rb"^(?: |\xc2\xa0)+|(?<=\w:)\xc2\xa0", re.MULTILINE)
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -55,7 +59,7 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.constru
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping that a file holds. An empty file holds an empty one."""
-    data = parse_yaml(read_bytes(path, MAX_BYTES), str(path))
+    data = parse_yaml(PASTED_SPACES.sub(_as_spaces, read_bytes(path, MAX_BYTES)), str(path))
     if data is None:
         return {}
     if not isinstance(data, dict):
@@ -91,6 +95,10 @@ def checked(model_class: type[Model], data: object, source: str) -> Model:
         return model_class.model_validate(data)
     except ValidationError as error:
         raise refusal([f"{source}: {line}" for line in describe(model_class, error)]) from None
+
+
+def _as_spaces(match: re.Match[bytes]) -> bytes:
+    return match[0].replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
 def _syntax_message(error: MarkedYAMLError, source: str) -> str:
