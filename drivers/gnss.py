@@ -8,7 +8,7 @@ from config.errors import InputError
 from config.settings import Settings
 from drivers.epoch_clock import EpochClock
 from drivers.map_frame import MapFrame
-from drivers.nmea import Accuracy, Heading, Position, Scanner, Sentence, Status, decode
+from drivers.nmea import Accuracy, Heading, Position, Scanner, Sentence, Void, decode
 from drivers.nmea_heading import RECENT_S, Headings
 from drivers.samples import Fix, Quality
 from drivers.wires import Clock, Port
@@ -83,7 +83,7 @@ class Gnss:
         match sentence:
             case Position():
                 self._begin_epoch(sentence)
-            case Status(utc_s, void=True):
+            case Void(utc_s):
                 self._void_utc_s = utc_s
                 if self._epochs and self._epochs[-1].position.utc_s == utc_s:
                     self._epochs[-1].position = Position()

@@ -12,10 +12,10 @@ SCAN_BYTES = 4096  # a call; 921600 baud brings a quarter of that in a tick
 MAX_SENTENCE_BYTES = 256  # the standard's 82 is too few for a high-precision GGA
 
 # A talker that starts with P is proprietary: $PGRMC is no RMC. The body excludes $ and *, so
-# that a sentence cut short never swallows the next.
+# that a sentence cut short never swallows the next. Only a void RMC says anything new.
 SENTENCE = re.compile(
-    rb"\$[A-OQ-Z][A-Z0-9](?:GGA|RMC|GST|HDT|THS),[ -#%%-)+-~]{0,%d}\*[0-9A-Fa-f]{2}"
-    % (MAX_SENTENCE_BYTES - len("$GNGGA,*00"))
+    rb"\$[A-OQ-Z][A-Z0-9](?:GGA|RMC(?=,[0-9.]{0,16},V,)|GST|HDT|THS),"
+    rb"[ -#%%-)+-~]{0,%d}\*[0-9A-Fa-f]{2}" % (MAX_SENTENCE_BYTES - len("$GNGGA,*00"))
 )
 TIME_OF_DAY = re.compile(r"([01]\d|2[0-3])([0-5]\d)((?:[0-5]\d|60)(?:\.\d*)?)")
 QUALITIES = {quality.value: quality for quality in Quality}
@@ -36,11 +36,10 @@ class Position(NamedTuple):
     correction_age_s: float = 0.0
 
 
-class Status(NamedTuple):
-    """RMC."""
+class Void(NamedTuple):
+    """An RMC that disowns its epoch."""
 
     utc_s: float | None
-    void: bool
 
 
 class Accuracy(NamedTuple):
@@ -57,7 +56,7 @@ class Heading(NamedTuple):
     has_status: bool
 
 
-Sentence = Position | Status | Accuracy | Heading
+Sentence = Position | Void | Accuracy | Heading
 
 
 class Scanner:
@@ -97,7 +96,7 @@ def decode(text: bytes) -> Sentence | None:
         case "GGA":
             return _position(message)
         case "RMC":
-            return Status(_utc_s(message), getattr(message, "status", "") == "V")
+            return Void(_utc_s(message))
         case "GST":
             north_m = _number(message, "stdLat", 0.0, 1e7)
             east_m = _number(message, "stdLong", 0.0, 1e7)

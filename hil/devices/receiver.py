@@ -16,6 +16,7 @@ from drivers.samples import Quality, Vector
 STEP_US = 5000
 WANDER_TIME_S = 30.0
 GEOID_M = 46.2
+PATCH_M = 10.0  # the Earth falls 0.008 mm below its tangent in this distance
 HEADING_NOISE_RAD = 0.005
 EPOCHS_A_BINARY_FRAME = 7
 BUFFER_BYTES = 65_536  # what the host keeps for a program that is not reading
@@ -58,6 +59,7 @@ class ReceiverEmulator:
         self.silent = False
         self.start_utc = datetime(2025, 6, 1, 12, tzinfo=UTC)
         self._origin = origin
+        self._patch = _Patch(origin, [0.0, 0.0, 0.0])
         self._rng = rng
         self._period_us = max(round(1e6 / rate_hz / STEP_US), 1) * STEP_US
         self._latency_s = latency_s
@@ -135,10 +137,9 @@ class ReceiverEmulator:
             error_m = self._wander_m * self._wander[axis] + self._noise_m * draws[3 + axis]
             true_m = antenna_m[axis] - origin.map_m[axis]
             local_m.append(true_m + self.offset_m[axis] + scale * error_m)
-        latitude_deg, longitude_deg, height_m = pymap3d.enu2geodetic(
-            *local_m, origin.latitude_deg, origin.longitude_deg, origin.height_m
-        )
-        return float(latitude_deg), float(longitude_deg), float(height_m)
+        if math.dist(local_m, self._patch.centre_m) > PATCH_M:
+            self._patch = _Patch(origin, local_m)
+        return self._patch.geodetic(local_m)
 
     def _motion(self, antenna_m: Vector) -> str:
         """RMC's speed in knots and its course, which is empty at rest."""
@@ -157,6 +158,24 @@ class ReceiverEmulator:
         )
         east, north, _ = pymap3d.uvw2enu(*forward, place[0], place[1])
         return round(math.degrees(math.atan2(east, north)), 2) % 360
+
+
+class _Patch:
+    """The exact conversion is slow, so it is made once in a while and extended linearly."""
+
+    def __init__(self, origin: Origin, centre_m: list[float]) -> None:
+        self.centre_m = centre_m
+        probes_m = np.add(centre_m, np.vstack([np.zeros(3), np.eye(3)]))
+        site = (origin.latitude_deg, origin.longitude_deg, origin.height_m)
+        places = np.array(pymap3d.enu2geodetic(*probes_m.T, *site))
+        places[1] = np.unwrap(places[1], period=360)
+        self._place = places[:, 0]
+        self._per_metre = places[:, 1:] - places[:, :1]
+
+    def geodetic(self, local_m: list[float]) -> Vector:
+        place = self._place + self._per_metre @ np.subtract(local_m, self.centre_m)
+        latitude_deg, longitude_deg, height_m = place.tolist()
+        return latitude_deg, math.remainder(longitude_deg, 360), height_m
 
 
 def _between(
