@@ -210,3 +210,7 @@ class Settings(Section):
                 f"set it below vehicle.wheel_base ({self.vehicle.wheel_base:g})"
             )
         return self
+
+    def starting_at(self, pose: Vector) -> Self:
+        position = self.position.model_copy(update={"start_pose": pose})
+        return self.model_copy(update={"position": position})

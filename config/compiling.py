@@ -1,0 +1,37 @@
+"""How kernels are compiled, and where their machine code is kept between runs."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Without numba's runtime, code that would allocate does not compile. A division by zero gives
+# a non-finite number, which the caller can check, and not an exception in mid-tick.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compiled into the entry points that call it. Called from Python, it is plain Python."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
+def entry_point(sources: Iterable[Path]) -> Callable[[Function], Function]:
+    """A decorator for the kernels that Python calls, cached under a hash of all `sources`.
+
+    numba's own check looks only at the entry point's file, and would run stale machine code
+    after a change to a kernel in another.
+    """
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
+    folder = user_cache_path("sidehill") / "kernels" / digest.hexdigest()[:16]
+
+    def decorate(function: Function) -> Function:
+        numba.config.CACHE_DIR = str(folder)
+        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+
+    return decorate

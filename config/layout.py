@@ -1,0 +1,41 @@
+"""Flat records, declared once as a Protocol: numpy for numba, named fields for Python and mypy."""
+
+from functools import cache
+from typing import Annotated, Any, Generic, TypeVar, cast, get_args, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Three = Annotated[Floats, 3]  # the annotation is the field's shape
+Four = Annotated[Floats, 4]
+Table = NDArray[Any]  # an array of records
+Fields = TypeVar("Fields")
+
+SCALARS = {float: np.float64, int: np.int64, bool: np.bool_}
+
+
+@cache
+def layout(protocol: type) -> np.dtype[np.record]:
+    """The dtype with a Protocol's fields, inherited ones included."""
+    fields: list[Any] = []
+    for name, hint in get_type_hints(protocol, include_extras=True).items():
+        if hint in SCALARS:
+            fields.append((name, SCALARS[hint]))
+        else:
+            fields.append((name, np.float64, get_args(hint)[1:]))
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+class Record(Generic[Fields]):
+    """One zeroed record. Kernels take `array`; Python uses `fields`, which shares its memory.
+
+    `fields` is a ctypes view, since numpy takes fifty times as long to reach a field by name.
+    Index its matrices as [row][column].
+    """
+
+    def __init__(self, protocol: type[Fields]) -> None:
+        self.array: Table = np.zeros(1, layout(protocol))
+        self.memory = self.array.view(np.uint8).data
+        structure = np.ctypeslib.as_ctypes_type(self.array.dtype)
+        self.fields = cast(Fields, structure.from_buffer(self.memory))

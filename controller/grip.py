@@ -1,0 +1,89 @@
+"""What the brake and the tyres allow on a given slope. The plan and the step share it."""
+
+from math import cos, sin, sqrt, tan
+
+from config.layout import Floats, Table
+from controller.jit import entry, kernel
+from controller.maths import G_M_S2, TICK_S
+from controller.parameters import Parameters
+
+STOPPING_SHARE = 0.85  # of the stop distance, since mass and friction are never known exactly
+CORNERING_SHARE = 0.6  # of the friction, or of the side load that would tip it over
+MIN_CORNERING_M_S2 = 0.15
+MIN_SLOPE_SPEED_M_S = 0.2
+
+
+@kernel
+def rear_grip_g(
+    parameters: Parameters, direction: float, roll_rad: float, pitch_rad: float
+) -> float:
+    """The most that the rear tyres can hold the vehicle back by, over its weight.
+
+    Holding back moves load onto the leading axle: off the rear tyres going forwards, and onto
+    them in reverse. A bank takes its share of their friction first.
+    """
+    friction = parameters.friction
+    rear_share = 1 - parameters.cg_ahead_m / parameters.wheel_base_m
+    pressed = cos(pitch_rad) * cos(roll_rad)
+    side = rear_share * cos(pitch_rad) * sin(roll_rad)
+    # force² + side² = (grip − transfer·force)², solved for force.
+    grip = friction * rear_share * pressed
+    transfer = direction * min(friction * parameters.cg_height_m / parameters.wheel_base_m, 0.9)
+    if grip <= abs(side):
+        return 0.0
+    root = sqrt(grip**2 - (1 - transfer**2) * side**2)
+    return min((root - transfer * grip) / (1 - transfer**2), friction * pressed)
+
+
+@kernel
+def braking_m_s2(
+    parameters: Parameters, direction: float, roll_rad: float, pitch_rad: float
+) -> float:
+    """Deceleration on the brake alone. Below zero, the brake cannot even hold the vehicle."""
+    brake_g = parameters.brake_force_n / (parameters.mass_kg * G_M_S2)
+    holding_g = min(brake_g, rear_grip_g(parameters, direction, roll_rad, pitch_rad))
+    return G_M_S2 * (holding_g - direction * sin(pitch_rad))
+
+
+@kernel
+def speed_limit_m_s(
+    parameters: Parameters,
+    direction: float,
+    roll_rad: float,
+    pitch_rad: float,
+    curvature_per_m: float,
+) -> float:
+    """Slow enough to stop within the stop distance on the brake alone, and to hold the curve."""
+    braking = max(braking_m_s2(parameters, direction, roll_rad, pitch_rad), 1e-3)
+    # Until the brake bites, the vehicle runs free, and gains speed going downhill.
+    free_s = parameters.brake_engage_s + 2 * TICK_S
+    gained_m_s = max(direction * G_M_S2 * sin(pitch_rad), 0.0) * free_s
+    room_m = STOPPING_SHARE * parameters.stop_distance_m
+    stopping_m_s = sqrt((braking * free_s) ** 2 + 2 * braking * room_m)
+    stopping_m_s -= braking * free_s + gained_m_s
+
+    tipping_g = parameters.wheel_tread_m / (2 * parameters.cg_height_m)
+    adverse_g = tan(roll_rad) if curvature_per_m > 0 else -tan(roll_rad)
+    spare_m_s2 = G_M_S2 * (CORNERING_SHARE * min(parameters.friction, tipping_g) - adverse_g)
+    cornering_m_s2 = min(max(spare_m_s2, MIN_CORNERING_M_S2), parameters.lateral_accel_m_s2)
+    cornering_m_s = sqrt(cornering_m_s2 / max(abs(curvature_per_m), 1e-9))
+    floor_m_s = min(MIN_SLOPE_SPEED_M_S, parameters.stop_distance_m)
+    return min(max(stopping_m_s, floor_m_s), cornering_m_s)
+
+
+@entry
+def limits_along(
+    parameters: Table,
+    direction: float,
+    slope_and_curve: tuple[Floats, Floats, Floats],
+    speeds_m_s: Floats,
+    braking: Floats,
+) -> None:
+    """The speed limit and the brake's deceleration at each point of a leg."""
+    roll_rad, pitch_rad, curvature_per_m = slope_and_curve
+    for index in range(len(speeds_m_s)):
+        roll, pitch = roll_rad[index], pitch_rad[index]
+        speeds_m_s[index] = speed_limit_m_s(
+            parameters[0], direction, roll, pitch, curvature_per_m[index]
+        )
+        braking[index] = braking_m_s2(parameters[0], direction, roll, pitch)

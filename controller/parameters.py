@@ -1,0 +1,175 @@
+"""The settings as the step reads them: one flat record, with the gains derived once."""
+
+from enum import IntEnum
+from math import tan, tau
+from typing import Annotated, Protocol
+
+from config.layout import Floats, Record, Three
+from config.settings import Settings
+from controller.maths import TICK_S, Vector, to_map
+
+REFERENCE_WHEEL_BASE_M = 0.6
+
+
+class Source(IntEnum):
+    NONE = 0
+    GNSS = 1
+    EXTERNAL = 2
+
+
+class Law(IntEnum):
+    SLIP_STANLEY = 0
+    GRAVITY_STANLEY = 1
+    STANLEY = 2
+    PURE_PURSUIT = 3
+
+
+class Parameters(Protocol):
+    wheel_base_m: float
+    wheel_tread_m: float
+    wheel_radius_m: float
+    size: float  # the wheelbase over the reference vehicle's: it scales filter lengths
+    ray_offset_m: float
+    mass_kg: float
+    cg_ahead_m: float
+    cg_height_m: float
+    front_compliance_rad_per_g: float
+    rear_compliance_rad_per_g: float
+    friction: float
+    rolling_resistance: float
+
+    body_from_chip: Annotated[Floats, 3, 3]
+    accel_offset_m_s2: Three
+    imu_position_m: Three
+    count_m: float  # a wheel's travel for one encoder count
+    source: int
+    antenna_m: Three
+    max_correction_age_s: float
+    start_pose: Three
+    saved_pose: Three
+
+    law: int
+    max_steer_rad: float
+    steer_delay_ticks: int
+    steer_lag_s: float
+    steer_response_s: float
+    max_steer_rate_rad_s: float
+    settle_length_m: float  # cross-track error dies away over this, plus settle_time_s of travel
+    settle_time_s: float
+    stanley_gain_per_s: float
+    gravity_gain: float
+    gentle_gravity_gain: float
+    look_ahead_m: float
+    look_ahead_s: float
+
+    max_force_n: float
+    drive_response_s: float
+    speed_gain_per_s: float
+    brake_force_n: float
+    brake_engage_s: float
+    brake_release_s: float
+
+    max_speed_m_s: float
+    accel_m_s2: float
+    lateral_accel_m_s2: float
+    max_tilt_rad: float
+    max_cross_track_m: float
+    stop_distance_m: float
+    max_position_sigma_m: float
+
+    has_start_pose: bool
+    has_saved_pose: bool
+    slope_from_accelerometer: bool
+
+
+def make_parameters(settings: Settings, saved_pose: Vector | None = None) -> Record[Parameters]:
+    """`saved_pose` is where the vehicle last parked: x, y and yaw."""
+    record = Record[Parameters](Parameters)
+    for fill in (_fill_vehicle, _fill_sensors, _fill_steering, _fill_drive, _fill_limits):
+        fill(record.fields, settings)
+    if saved_pose is not None:
+        record.fields.has_saved_pose = True
+        record.fields.saved_pose[:] = saved_pose
+    return record
+
+
+def _fill_vehicle(fields: Parameters, settings: Settings) -> None:
+    fields.wheel_base_m = settings.vehicle.wheel_base
+    fields.wheel_tread_m = settings.vehicle.wheel_tread
+    fields.wheel_radius_m = settings.vehicle.wheel_radius
+    fields.size = settings.vehicle.wheel_base / REFERENCE_WHEEL_BASE_M
+    fields.ray_offset_m = settings.ground.ray_offset_m
+    fields.mass_kg = settings.body.mass_kg
+    fields.cg_ahead_m = settings.body.cg_ahead_m
+    fields.cg_height_m = settings.body.cg_height_m
+    fields.front_compliance_rad_per_g = settings.tyres.front_compliance_rad_per_g
+    fields.rear_compliance_rad_per_g = settings.tyres.rear_compliance_rad_per_g
+    fields.friction = settings.tyres.friction
+    fields.rolling_resistance = settings.tyres.rolling_resistance
+
+
+def _fill_sensors(fields: Parameters, settings: Settings) -> None:
+    for column, axis in enumerate(((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))):
+        for row, value in enumerate(to_map(axis, *settings.imu.mounting_rpy_rad)):
+            fields.body_from_chip[row][column] = value
+    fields.accel_offset_m_s2[:] = settings.imu.accel_offset_m_s2
+    fields.imu_position_m[:] = settings.imu.position_m
+    fields.count_m = tau * settings.vehicle.wheel_radius / settings.encoders.counts_per_turn
+    fields.source = Source[settings.position.source.upper()]
+    fields.antenna_m[:] = settings.position.antenna_m
+    fields.max_correction_age_s = settings.gnss.max_correction_age_s
+    if settings.position.start_pose is not None:
+        fields.has_start_pose = True
+        fields.start_pose[:] = settings.position.start_pose
+
+
+def _fill_steering(fields: Parameters, settings: Settings) -> None:
+    steering, control, lock_rad = (
+        settings.steering,
+        settings.control,
+        settings.vehicle.max_steer_angle,
+    )
+    fields.law = Law[control.law.upper().replace("-", "_")]
+    fields.max_steer_rad = lock_rad
+    fields.steer_delay_ticks = round(steering.delay_s / TICK_S)
+    fields.steer_lag_s = steering.lag_s
+    fields.steer_response_s = steering.delay_s + steering.lag_s
+    fields.max_steer_rate_rad_s = steering.max_rate_rad_s
+    # Tighter than the turning circle, or quicker than the servo's lag or sweep, it oscillates.
+    fields.settle_length_m = 0.24 * settings.vehicle.wheel_base / tan(lock_rad)
+    fields.settle_time_s = max(
+        0.3, 0.1 + 2 * fields.steer_response_s, 0.7 * lock_rad / steering.max_rate_rad_s
+    )
+    fields.stanley_gain_per_s = control.stanley.gain_per_s
+    published = control.gravity_stanley
+    fields.gravity_gain = published.gain
+    fields.gentle_gravity_gain = (
+        published.gain if published.gentle_gain is None else published.gentle_gain
+    )
+    fields.slope_from_accelerometer = published.slope_from == "accelerometer"
+    fields.look_ahead_m = control.pure_pursuit.look_ahead_m
+    fields.look_ahead_s = control.pure_pursuit.look_ahead_s
+
+
+def _fill_drive(fields: Parameters, settings: Settings) -> None:
+    fields.max_force_n = settings.drive.max_force_n
+    fields.drive_response_s = settings.drive.lag_s + 2 * TICK_S
+    # Above 6 /s the wheels wind up against soft tyres and oscillate; a slow drive allows less.
+    fields.speed_gain_per_s = min(6.0, 0.45 / fields.drive_response_s)
+    fields.brake_force_n = settings.brake.max_force_n
+    fields.brake_engage_s = settings.brake.engage_s
+    fields.brake_release_s = settings.brake.release_s
+
+
+def _fill_limits(fields: Parameters, settings: Settings) -> None:
+    limits = settings.limits
+    fields.max_speed_m_s = limits.speed_m_s
+    fields.accel_m_s2 = limits.accel_m_s2
+    fields.lateral_accel_m_s2 = limits.lateral_accel_m_s2
+    fields.max_tilt_rad = limits.tilt_rad
+    fields.max_cross_track_m = limits.cross_track_m
+    fields.stop_distance_m = limits.stop_distance_m
+    # Whoever fits RTK expects centimetres; whoever drives between markers, or with no fixes at
+    # all, has accepted decimetres.
+    usual_m = 0.15 if settings.position.source == "gnss" else 0.75 * limits.cross_track_m
+    fields.max_position_sigma_m = limits.position_sigma_m or usual_m

@@ -1,0 +1,61 @@
+"""The speed at each point of a leg, from the route, its curves and the ground under it."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from config.layout import Floats, Record
+from controller.grip import limits_along
+from controller.maths import G_M_S2
+from controller.parameters import Parameters
+from controller.planning.path import Leg
+
+SLOWEST_M_S = 0.05
+STANDSTILL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
+SERVO_SHARE = 0.5  # of its rate; the rest is for corrections
+MIN_SLOWING_M_S2 = 0.05
+
+
+def plan_speed(
+    parameters: Record[Parameters], leg: Leg, roll_rad: Floats, pitch_rad: Floats
+) -> tuple[Floats, Floats]:
+    """The planned speed, and the deceleration that the brake alone would give, at each point."""
+    vehicle = parameters.fields
+    grip_m_s, braking_m_s2 = np.empty_like(roll_rad), np.empty_like(roll_rad)
+    slope_and_curve = (roll_rad, pitch_rad, np.ascontiguousarray(leg.curvature_per_m))
+    limits_along(parameters.array, float(leg.direction), slope_and_curve, grip_m_s, braking_m_s2)
+
+    given_m_s = np.where(leg.speed_limit_m_s > 0, leg.speed_limit_m_s, STANDSTILL_M_S)
+    limit_m_s = np.minimum.reduce(
+        [
+            np.clip(given_m_s, min(SLOWEST_M_S, vehicle.max_speed_m_s), vehicle.max_speed_m_s),
+            _where_a_stop_would_run(vehicle, leg, grip_m_s),
+            _servo_limit_m_s(vehicle, leg),
+        ]
+    )
+    limit_m_s[-1] = 0.0
+    available_m_s2 = braking_m_s2 + G_M_S2 * vehicle.rolling_resistance
+    slowing_m_s2 = np.clip(0.6 * available_m_s2, MIN_SLOWING_M_S2, vehicle.accel_m_s2)
+    return _slow_in_time(limit_m_s, slowing_m_s2, leg.spacing_m), braking_m_s2
+
+
+def _where_a_stop_would_run(vehicle: Parameters, leg: Leg, limit_m_s: Floats) -> Floats:
+    """A stop begun here runs on over the ground ahead, so the worst of that ground counts."""
+    reach_m = min(vehicle.stop_distance_m, vehicle.max_speed_m_s**2 / 2)
+    width = 2 * round(reach_m / leg.spacing_m / 2) + 1
+    return minimum_filter1d(limit_m_s, width, mode="nearest", origin=-(width // 2))
+
+
+def _servo_limit_m_s(vehicle: Parameters, leg: Leg) -> Floats:
+    """Slow enough for the steering to sweep through the change within one wheelbase."""
+    steer_rad = np.arctan(vehicle.wheel_base_m * leg.curvature_per_m)
+    width = max(3, round(vehicle.wheel_base_m / leg.spacing_m))
+    sweep_rad = maximum_filter1d(steer_rad, width) - minimum_filter1d(steer_rad, width)
+    sweep_s = np.maximum(sweep_rad, 1e-9) / (SERVO_SHARE * vehicle.max_steer_rate_rad_s)
+    return np.asarray(vehicle.wheel_base_m / sweep_s)
+
+
+def _slow_in_time(limit_m_s: Floats, slowing_m_s2: Floats, spacing_m: float) -> Floats:
+    """The fastest speeds from which every later limit can still be met."""
+    shed = 2 * spacing_m * np.cumsum(slowing_m_s2)  # speed², from the start to each point
+    reachable = np.minimum.accumulate((limit_m_s**2 + shed)[::-1])[::-1] - shed
+    return np.sqrt(np.maximum(reachable, 0.0))

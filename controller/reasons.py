@@ -1,0 +1,120 @@
+"""Why the vehicle halted, refused or warns. A reason's code is its name in lower case."""
+
+from enum import IntEnum
+
+
+class Reason(IntEnum):
+    NONE = 0
+    MEASURING_GYRO = 1
+    PAUSE_COMMAND = 2
+    STOP_COMMAND = 3
+    ESTOP_COMMAND = 4
+    ESTOP_BUTTON = 5
+    WRONG_MODE = 6
+    STILL_MOVING = 7
+    NO_ROUTE = 8
+    OFF_ROUTE = 9
+    AT_ROUTE_END = 10
+    ROUTE_TOO_STEEP = 11
+    ROUTE_TOO_TIGHT = 12
+    MISSED_GOAL = 13
+    IMU_STALE = 14
+    BOARD_STALE = 15
+    BAD_VALUE = 16
+    TILT = 17
+    CROSS_TRACK = 18
+    NOT_ARMED = 19
+    OPERATOR_LOST = 20
+    ROLLED_BACK = 21
+    STALLED = 22
+    NO_TRACTION = 23
+    TOO_STEEP = 24
+    NO_POSITION = 25
+    NO_RTK = 26
+    POSITION_UNCERTAIN = 27
+    FIXES_DISAGREE = 28
+    HEADING_WRONG = 29
+    ROUTE_CHANGED = 30
+
+
+class Caution(IntEnum):
+    """Bits of Outputs.warnings."""
+
+    MAP_DISAGREES = 1
+    WHEEL_SLIP = 2
+    FIXES_REJECTED = 4
+    NO_RTK = 8
+
+
+Finding = tuple[Reason, float]  # and the figure that its text quotes
+CLEAR = (Reason.NONE, 0.0)
+
+TEXTS = {
+    Reason.NONE: "",
+    Reason.MEASURING_GYRO: "Measuring the gyro's bias. Keep the vehicle still for 2 s.",
+    Reason.PAUSE_COMMAND: "Paused by a command. Send resume to carry on.",
+    Reason.STOP_COMMAND: "Stopped by a command. Send start to drive again.",
+    Reason.ESTOP_COMMAND: "E-stop by a command. Send reset when it is safe.",
+    Reason.ESTOP_BUTTON: "The e-stop button was pressed. Release it, then send reset.",
+    Reason.WRONG_MODE: "That command does not apply in this mode.",
+    Reason.STILL_MOVING: "The vehicle is still moving. Send it again once it is parked.",
+    Reason.NO_ROUTE: "No route is loaded. Give one with --route.",
+    Reason.OFF_ROUTE: "The vehicle is not on the route, facing along it. Move it there.",
+    Reason.AT_ROUTE_END: "The vehicle is at the end of the route. Move it to the start.",
+    Reason.ROUTE_TOO_STEEP: (
+        "{:.1f} m along the route, the ground is steeper than the brake and tyres hold or than "
+        "limits.tilt_rad allows. Take the route another way."
+    ),
+    Reason.ROUTE_TOO_TIGHT: (
+        "{:.1f} m along the route, the vehicle cannot turn within limits.cross_track_m of it. "
+        "Widen the turn, or reverse there with a negative speed."
+    ),
+    Reason.MISSED_GOAL: "Stopped {:.2f} m from the goal. Check the position before going on.",
+    Reason.IMU_STALE: "No IMU sample for {:.2f} s. Check the I2C wiring, then send reset.",
+    Reason.BOARD_STALE: (
+        "No wheel counts from the microcontroller for {:.2f} s. Check its cable, then send reset."
+    ),
+    Reason.BAD_VALUE: (
+        "A sensor or the estimator gave a non-finite or impossible value. Check the sensors, "
+        "then send reset."
+    ),
+    Reason.TILT: "Tilted {:.1f}°, past limits.tilt_rad. Move it to gentler ground and send reset.",
+    Reason.CROSS_TRACK: (
+        "{:.2f} m off the route, past limits.cross_track_m. Move it back and send reset."
+    ),
+    Reason.NOT_ARMED: (
+        "The microcontroller cut the drive, after a reset or a gap in commands. Send reset."
+    ),
+    Reason.OPERATOR_LOST: "The process that carries stop commands went quiet. Send reset.",
+    Reason.ROLLED_BACK: (
+        "Moved {:.2f} m against the commanded direction. Check the load, the motor and its "
+        "wiring, then send reset."
+    ),
+    Reason.STALLED: "Driven, but not moving. Check for an obstacle or overload, then send reset.",
+    Reason.NO_TRACTION: "The wheels spin and the vehicle does not move. Free it, then send reset.",
+    Reason.TOO_STEEP: (
+        "A descent of {:.1f}° is more than the brake and tyres hold. Recover the vehicle "
+        "uphill, then send reset."
+    ),
+    Reason.NO_POSITION: "No position yet. Wait for a fix, or set position.start_pose.",
+    Reason.NO_RTK: "No RTK-fixed position. Check the antenna's sky view and the corrections.",
+    Reason.POSITION_UNCERTAIN: (
+        "The position is uncertain by {:.2f} m, past limits.position_sigma_m. Restore the "
+        "fixes, then send resume."
+    ),
+    Reason.FIXES_DISAGREE: (
+        "Fixes put the vehicle {:.2f} m from where it believed it was. At rest it takes their "
+        "word; check that, then send resume."
+    ),
+    Reason.HEADING_WRONG: (
+        "The heading was wrong by {:.0f}°, and is now corrected. Turn the vehicle along the "
+        "route if need be, then send resume."
+    ),
+    Reason.ROUTE_CHANGED: "Another route was loaded. Send start to drive it.",
+}
+
+
+def explain(reason: int, value: float) -> tuple[str, str]:
+    """The stable code, and a sentence that a person can act on. Both are empty for no reason."""
+    known = Reason(reason)
+    return (known.name.lower() if known else ""), TEXTS[known].format(value)

@@ -1,0 +1,114 @@
+"""What goes into a tick and what comes out. No name, unit or number is ever reused."""
+
+from enum import IntEnum
+from typing import Annotated, Protocol
+
+from config.layout import Floats, Four, Three
+
+MAX_IMU_SAMPLES = 8
+
+
+class Command(IntEnum):
+    """E-stop is not here: it is a flag, so that it never waits behind another command."""
+
+    NONE = 0
+    START = 1
+    PAUSE = 2
+    RESUME = 3
+    STOP = 4
+    RESET = 5
+
+
+class Mode(IntEnum):
+    STARTING = 0
+    READY = 1
+    DRIVING = 2
+    PAUSED = 3
+    ARRIVED = 4
+    FAULT = 5
+    ESTOP = 6
+
+
+class Inputs(Protocol):
+    """Every stamp is on the clock of t_s. Any source may be absent."""
+
+    tick: int
+    t_s: float
+    lateness_s: float
+    route_number: int  # 0: no route
+
+    imu_count: int
+    imu_lost: int
+    imu_t_s: Annotated[Floats, MAX_IMU_SAMPLES]
+    imu_accel_m_s2: Annotated[Floats, MAX_IMU_SAMPLES, 3]  # uncalibrated, in the chip's axes
+    imu_gyro_rad_s: Annotated[Floats, MAX_IMU_SAMPLES, 3]
+    imu_temperature_c: float
+
+    wheels_t_s: float
+    left_wheel_rad: float  # unwrapped
+    right_wheel_rad: float
+    battery_v: float
+    link_bad_frames: int
+
+    fix_t_s: float
+    fix_position_m: Three  # of the antenna
+    fix_sigma_m: float
+    fix_yaw_rad: float
+    fix_yaw_sigma_rad: float  # 0: no yaw
+    fix_quality: int
+    fix_correction_age_s: float
+
+    command: int
+
+    has_fix: bool
+    has_board: bool  # the wheels, the battery and the three board_ flags are fresh
+    board_armed: bool
+    board_estop: bool
+    board_protective_stop: bool
+    estop: bool
+    operator_lost: bool  # the process that carries stop commands has gone quiet
+
+
+class Outputs(Protocol):
+    tick: int
+    t_s: float
+    mode: int
+    reason: int
+    reason_value: float  # the figure that the reason's text quotes
+    verdict: int  # on this tick's command: Reason.NONE, or why it was refused
+    verdict_value: float
+    warnings: int  # a sum of Caution
+
+    steer_rad: float
+    force_n: float
+
+    position_m: Three
+    rpy_rad: Three
+    speed_m_s: float
+    side_speed_m_s: float
+    position_sigma_m: float
+    heading_sigma_rad: float
+
+    progress_m: float
+    cross_track_m: float
+    target_speed_m_s: float
+    gravity_steer_rad: float
+
+    ground_rpy_rad: Three
+    contacts_m: Four  # front left, front right, rear left, rear right
+    twist_m: float
+
+    rear_compliance_rad_per_g: float
+    steering_offset_rad: float
+    wheel_scale: float
+    gyro_bias_rad_s: Three
+    gyro_scale: float
+    effective_mass_kg: float
+    fix_latency_s: float
+
+    brake: bool
+    arm: bool
+    parked: bool  # braked, at rest and with no drive force
+    on_map: bool
+    has_position: bool
+    heading_confirmed: bool

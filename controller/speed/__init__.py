@@ -1,0 +1,1 @@
+"""Speed, the brake, and the hand-over between them."""

@@ -1,0 +1,91 @@
+"""The drive force that holds the target speed: gravity and drag fed forward, the rest fed back."""
+
+from math import sin, tanh
+
+from controller.course import Course, place_at
+from controller.ground import map_disagrees
+from controller.jit import kernel
+from controller.maths import G_M_S2, clamp, lagged
+from controller.parameters import Parameters
+from controller.speed.load import learn_load
+from controller.state import PITCH, SPEED, State
+
+MAX_SLIP = 0.3
+SLIP_LAG_S = 0.1
+MAX_INTEGRAL_M_S2 = 5.0
+CATCH_M_S2_PER_M = 300.0
+
+
+@kernel
+def holding_force_n(state: State) -> float:
+    """What keeps the vehicle from rolling on this slope. Positive pushes forwards."""
+    return -state.mass_kg * G_M_S2 * sin(state.belief[PITCH])
+
+
+@kernel
+def rolling_force_n(
+    parameters: Parameters, course: Course, state: State, target_m_s: float
+) -> float:
+    accel_m_s2 = (target_m_s - state.target_m_s) / state.dt_s
+    state.target_m_s = target_m_s
+    state.expected_m_s = lagged(
+        state.expected_m_s, target_m_s, state.dt_s, parameters.drive_response_s
+    )
+    climb_m_s2 = -state.direction * G_M_S2 * sin(_pitch_ahead_rad(parameters, course, state))
+    rolling = tanh(target_m_s / 0.05)
+
+    # The integral has been making up for what is now learned, so it hands that part over.
+    mass_kg, drag_n = state.mass_kg, state.drag_n
+    learn_load(parameters, state)
+    state.integral_n -= (state.mass_kg - mass_kg) * (accel_m_s2 + climb_m_s2)
+    state.integral_n -= (state.drag_n - drag_n) * rolling
+
+    ahead_n = state.mass_kg * (accel_m_s2 + climb_m_s2) + state.drag_n * rolling
+    return state.direction * _with_feedback_n(parameters, state, ahead_n)
+
+
+@kernel
+def _pitch_ahead_rad(parameters: Parameters, course: Course, state: State) -> float:
+    """The grade when the drive has answered: the IMU's, changed as the map or the gyro expects."""
+    leg, lead_s = course.legs[state.leg], parameters.drive_response_s
+    here = place_at(course.points, leg, state.along_m)
+    ahead = place_at(course.points, leg, state.along_m + state.target_m_s * lead_s)
+    if here.mapped and ahead.mapped and not map_disagrees(state):
+        return float(state.belief[PITCH] + ahead.pitch_rad - here.pitch_rad)
+    return float(state.belief[PITCH] + state.pitch_rate_rad_s * lead_s)
+
+
+@kernel
+def _with_feedback_n(parameters: Parameters, state: State, ahead_n: float) -> float:
+    """The loop closes on the wheels, which answer at once, and forgives them only so much slip.
+
+    So ordinary slip on a climb does not slow the vehicle, but wheels that spin or lock count as
+    too fast or too slow, and the force backs off until they grip.
+    """
+    wheels_m_s = state.direction * state.wheel_speed_m_s
+    slip_m_s = wheels_m_s - state.direction * state.belief[SPEED]
+    forgiven_m_s = clamp(slip_m_s, MAX_SLIP * state.target_m_s + 0.02)
+    state.allowed_slip_m_s = lagged(state.allowed_slip_m_s, forgiven_m_s, state.dt_s, SLIP_LAG_S)
+    error_m_s = state.expected_m_s - (wheels_m_s - state.allowed_slip_m_s)
+
+    gain = parameters.speed_gain_per_s
+    force_n = ahead_n + parameters.mass_kg * gain * error_m_s + state.integral_n
+    if abs(force_n) < parameters.max_force_n or force_n * error_m_s < 0:
+        change_m_s2 = 0.44 * gain**2 * error_m_s * state.dt_s + _catch_m_s2(parameters, state)
+        state.integral_n = clamp(
+            state.integral_n + parameters.mass_kg * change_m_s2,
+            parameters.mass_kg * MAX_INTEGRAL_M_S2,
+        )
+    return clamp(force_n, parameters.max_force_n)
+
+
+@kernel
+def _catch_m_s2(parameters: Parameters, state: State) -> float:
+    """A ratchet against rolling back, as when it was loaded on a hill.
+
+    It is far stiffer than the loop could be, but acts only on ground newly lost, so it cannot
+    oscillate.
+    """
+    lost_m = state.retreat_m - max(state.caught_m, 2 * parameters.count_m)
+    state.caught_m = max(state.caught_m, state.retreat_m) if state.retreat_m > 0 else 0.0
+    return CATCH_M_S2_PER_M * max(lost_m, 0.0)

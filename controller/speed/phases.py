@@ -1,0 +1,101 @@
+"""The hand-over between brake and motor: on a hill, one of them must always be holding."""
+
+from controller.course import Course
+from controller.jit import kernel
+from controller.maths import clamp
+from controller.parameters import Parameters
+from controller.records import Mode
+from controller.speed.force import holding_force_n, rolling_force_n
+from controller.speed.load import doubt_load
+from controller.speed.target import next_target_m_s
+from controller.state import SPEED, Phase, State
+from controller.tracking import remaining_m
+
+PRELOAD_S = 0.5
+FADE_S = 0.2
+GOAL_M = 0.002
+OVERRUN_M = 0.05
+STANDSTILL_M_S = 0.03
+HALT_PATIENCE_S = 0.7
+
+
+@kernel
+def drive(parameters: Parameters, course: Course, state: State) -> None:
+    state.phase_s += state.dt_s
+    if state.phase == Phase.PARKED:
+        doubt_load(parameters, state)
+        if state.mode == Mode.DRIVING and not state.leg_done:
+            _enter(state, Phase.PRELOADING)
+    elif state.phase == Phase.PRELOADING:
+        _preload(parameters, state)
+    elif state.phase == Phase.ROLLING:
+        _roll(parameters, course, state)
+    else:
+        _settle(parameters, state)
+    if state.mode == Mode.ESTOP:
+        state.force_n = 0.0
+
+
+@kernel
+def _enter(state: State, phase: Phase) -> None:
+    state.phase, state.phase_s = phase, 0.0
+    state.target_m_s = state.expected_m_s = state.allowed_slip_m_s = state.integral_n = 0.0
+    state.halting_s = state.retreat_m = state.caught_m = state.stalled_s = 0.0
+
+
+@kernel
+def _preload(parameters: Parameters, state: State) -> None:
+    """The motor takes the weight, and the steering turns, before the brake lets go."""
+    if state.mode != Mode.DRIVING:
+        _apply_brake(state)
+        return
+    state.force_n = clamp(holding_force_n(state), parameters.max_force_n)
+    sweep_s = abs(state.steer_rad - state.servo_rad) / parameters.max_steer_rate_rad_s
+    waited = state.phase_s >= max(PRELOAD_S, 4 * parameters.drive_response_s)
+    if waited and state.board_armed and (sweep_s < 0.1 or state.phase_s > 4 * PRELOAD_S):
+        doubt_load(parameters, state)
+        _enter(state, Phase.ROLLING)
+
+
+@kernel
+def _roll(parameters: Parameters, course: Course, state: State) -> None:
+    if state.blind or state.brake_now or state.mode == Mode.ESTOP:
+        _apply_brake(state)
+        return
+    released = state.phase_s > parameters.brake_release_s
+    target_m_s = next_target_m_s(parameters, course, state) if released else 0.0
+    speed_m_s = state.direction * state.belief[SPEED]
+    state.retreat_m = max(state.retreat_m - state.direction * state.wheel_step_m, 0.0)
+    stalled = state.mode == Mode.DRIVING and speed_m_s < 0.25 * target_m_s
+    state.stalled_s = max(state.stalled_s + (state.dt_s if stalled else -state.dt_s), 0.0)
+    state.force_n = rolling_force_n(parameters, course, state, target_m_s)
+
+    to_go_m = remaining_m(course, state)
+    slow = speed_m_s < STANDSTILL_M_S  # signed, so that rolling back counts as stopped
+    if to_go_m < -OVERRUN_M or (to_go_m < GOAL_M and slow):
+        state.leg_done = True
+        _apply_brake(state)
+    elif state.mode != Mode.DRIVING and target_m_s == 0:
+        state.halting_s += state.dt_s
+        if slow or state.halting_s > HALT_PATIENCE_S:
+            _apply_brake(state)
+
+
+@kernel
+def _apply_brake(state: State) -> None:
+    """Keep the force while the brake closes, but never more than gravity asks of it at speed."""
+    state.holding_force_n = state.force_n
+    if state.blind or state.direction * state.belief[SPEED] > 3 * STANDSTILL_M_S:
+        gravity_n = holding_force_n(state)
+        state.holding_force_n = min(max(state.force_n, min(gravity_n, 0.0)), max(gravity_n, 0.0))
+    state.force_n = state.holding_force_n
+    _enter(state, Phase.SETTLING)
+
+
+@kernel
+def _settle(parameters: Parameters, state: State) -> None:
+    fading_s = state.phase_s - 1.5 * parameters.brake_engage_s
+    state.force_n = state.holding_force_n * min(max(1 - fading_s / FADE_S, 0.0), 1.0)
+    stopped = state.blind or abs(state.belief[SPEED]) < STANDSTILL_M_S or state.still
+    if fading_s >= FADE_S and stopped:
+        _enter(state, Phase.PARKED)

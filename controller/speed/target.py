@@ -1,0 +1,89 @@
+"""The speed to aim for, tick by tick, along the direction of travel."""
+
+from math import sqrt
+
+from controller.course import Course, place_at
+from controller.grip import braking_m_s2, speed_limit_m_s
+from controller.ground import contacts_on_plane, map_disagrees, stance_on
+from controller.jit import kernel
+from controller.maths import G_M_S2
+from controller.parameters import Parameters
+from controller.records import Mode
+from controller.state import SPEED, State
+from controller.tracking import remaining_m
+
+CRAWL_M_S = 0.25
+CREEP_M_S = 0.015
+EASE_S = 0.25
+MAX_LEAD_M_S = 0.3
+HALT_M_S2 = 1.0
+LOOK_AHEAD_S = (0.7, 1.5, 3.0)
+
+
+@kernel
+def next_target_m_s(parameters: Parameters, course: Course, state: State) -> float:
+    wanted_m_s = _wanted_m_s(parameters, course, state) if state.mode == Mode.DRIVING else 0.0
+    target_m_s = state.target_m_s
+    if wanted_m_s < target_m_s:
+        return max(wanted_m_s, target_m_s - slowing_m_s2(parameters, state) * state.dt_s)
+    # A target that runs away from a vehicle that cannot follow only spins its wheels.
+    reachable_m_s = max(state.direction * state.belief[SPEED], 0.0) + MAX_LEAD_M_S
+    gap_m_s = min(wanted_m_s, reachable_m_s) - target_m_s
+    ease_s = max(EASE_S, state.dt_s)
+    return float(target_m_s + min(parameters.accel_m_s2, gap_m_s / ease_s) * state.dt_s)
+
+
+@kernel
+def slowing_m_s2(parameters: Parameters, state: State) -> float:
+    """As hard as the stop distance demands, and otherwise well within the tyres' grip."""
+    roll_rad, pitch_rad = state.smooth_roll_rad, state.smooth_pitch_rad
+    available = braking_m_s2(parameters, state.direction, roll_rad, pitch_rad)
+    available += G_M_S2 * parameters.rolling_resistance
+    needed = parameters.max_speed_m_s**2 / (1.6 * parameters.stop_distance_m)
+    return max(min(0.8 * available, max(HALT_M_S2, needed)), 1.5 * parameters.accel_m_s2)
+
+
+@kernel
+def _wanted_m_s(parameters: Parameters, course: Course, state: State) -> float:
+    lead_m = state.target_m_s * parameters.drive_response_s
+    leg = course.legs[state.leg]
+    here = place_at(course.points, leg, state.along_m)
+    wanted_m_s = min(
+        here.speed_m_s,
+        place_at(course.points, leg, state.along_m + lead_m).speed_m_s,
+        _approach_m_s(parameters, remaining_m(course, state) - lead_m),
+        speed_limit_m_s(
+            parameters,
+            state.direction,
+            state.smooth_roll_rad,
+            state.smooth_pitch_rad,
+            here.curvature_per_m,
+        ),
+    )
+    if not here.mapped or map_disagrees(state):
+        wanted_m_s = min(wanted_m_s, _limit_on_plane_m_s(parameters, course, state))
+    if not state.heading_confirmed:
+        wanted_m_s = min(wanted_m_s, CRAWL_M_S)
+    return max(wanted_m_s, CREEP_M_S) if remaining_m(course, state) > 0 else 0.0
+
+
+@kernel
+def _approach_m_s(parameters: Parameters, distance_m: float) -> float:
+    """Constant deceleration, easing into a final approach that the speed loop can follow."""
+    easing_m_s = 2 * parameters.accel_m_s2 / parameters.speed_gain_per_s
+    return sqrt(2 * parameters.accel_m_s2 * max(distance_m, 0.0) + easing_m_s**2) - easing_m_s
+
+
+@kernel
+def _limit_on_plane_m_s(parameters: Parameters, course: Course, state: State) -> float:
+    """With no map, suppose that this slope goes on, and slow for where the route turns down it."""
+    limit_m_s = parameters.max_speed_m_s
+    for ahead_s in LOOK_AHEAD_S:
+        ahead_m = min(ahead_s * state.target_m_s, max(remaining_m(course, state), 0.0))
+        place = place_at(course.points, course.legs[state.leg], state.along_m + ahead_m)
+        stance = stance_on(parameters, contacts_on_plane(parameters, state, place.heading_rad))
+        there_m_s = speed_limit_m_s(
+            parameters, state.direction, stance.roll_rad, stance.pitch_rad, place.curvature_per_m
+        )
+        limit_m_s = min(limit_m_s, sqrt(there_m_s**2 + 2 * parameters.accel_m_s2 * ahead_m))
+    return limit_m_s

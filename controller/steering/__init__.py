@@ -1,0 +1,1 @@
+"""The steering laws, and the one kernel that chooses among them."""

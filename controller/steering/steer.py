@@ -1,0 +1,26 @@
+"""Chooses the law, and keeps the steering still when there is nothing to steer."""
+
+from controller.course import Course
+from controller.jit import kernel
+from controller.maths import clamp
+from controller.parameters import Law, Parameters
+from controller.state import SPEED, Phase, State
+from controller.steering.published import pure_pursuit_rad, stanley_rad
+from controller.steering.slip_stanley import model_servo, slip_stanley_rad
+
+
+@kernel
+def steer(parameters: Parameters, course: Course, state: State) -> None:
+    # A vehicle that is still sliding on its brake keeps steering, if it can see.
+    sliding = state.phase == Phase.SETTLING and abs(state.belief[SPEED]) > 0.1
+    driven = state.phase == Phase.PRELOADING or state.phase == Phase.ROLLING
+    if state.on_route and (driven or sliding) and not state.blind:
+        state.gravity_steer_rad = 0.0
+        if parameters.law == Law.SLIP_STANLEY:
+            steer_rad = slip_stanley_rad(parameters, course, state)
+        elif parameters.law == Law.PURE_PURSUIT:
+            steer_rad = pure_pursuit_rad(parameters, course, state)
+        else:
+            steer_rad = stanley_rad(parameters, course, state, parameters.law != Law.STANLEY)
+        state.steer_rad = clamp(steer_rad, parameters.max_steer_rad)
+    model_servo(parameters, state)

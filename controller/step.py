@@ -1,0 +1,140 @@
+"""The step: one Inputs record in, one Outputs record out, and nothing else consulted."""
+
+from math import isfinite, sqrt
+
+from config.layout import Floats, Table
+from controller.checks import lacks_rtk
+from controller.course import Course
+from controller.estimator.update import estimate, position_sigma_m
+from controller.ground import follow_ground, map_disagrees
+from controller.jit import entry, kernel
+from controller.parameters import Parameters
+from controller.reasons import Caution, Reason
+from controller.records import Inputs, Mode, Outputs
+from controller.sensing import sense
+from controller.speed.phases import drive
+from controller.state import (
+    FIX_LATENCY,
+    GYRO_BIAS,
+    GYRO_ERROR,
+    PITCH,
+    ROLL,
+    SIDE_COMPLIANCE,
+    SIDE_SPEED,
+    SPEED,
+    WHEEL_ERROR,
+    YAW,
+    Phase,
+    State,
+    X,
+    Y,
+)
+from controller.steering.steer import steer
+from controller.supervisor import supervise, take_route
+from controller.tracking import track
+
+
+@entry
+def step(
+    parameters: Table,
+    header: Table,
+    legs: Table,
+    points: Table,
+    heights_m: Floats,
+    state: Table,
+    inputs: Table,
+    outputs: Table,
+) -> None:
+    """Records come as arrays of one, and the course in its parts: numba takes those fastest."""
+    _tick(parameters[0], Course(header, legs, points, heights_m), state[0], inputs[0], outputs[0])
+
+
+@kernel
+def _tick(
+    parameters: Parameters, course: Course, state: State, inputs: Inputs, outputs: Outputs
+) -> None:
+    sense(parameters, state, inputs)
+    estimate(parameters, state, inputs)
+    take_route(parameters, course, state, inputs)
+    follow_ground(parameters, course, state)
+    track(course, state)
+    outputs.verdict, outputs.verdict_value = supervise(parameters, course, state, inputs)
+    drive(parameters, course, state)
+    steer(parameters, course, state)
+    if not isfinite(state.force_n + state.steer_rad):
+        _fail_safe(state)
+    outputs.tick, outputs.t_s = inputs.tick, state.t_s
+    _report_command(state, outputs)
+    _report_pose(state, outputs)
+    _report_route(course, state, outputs)
+    _report_learning(state, outputs)
+    outputs.warnings = _warnings(parameters, state)
+
+
+@kernel
+def _fail_safe(state: State) -> None:
+    """No known input leads here. If one does, it still must not reach the motor."""
+    state.mode, state.reason, state.phase = Mode.FAULT, Reason.BAD_VALUE, Phase.PARKED
+    state.force_n = state.steer_rad = state.mass_kg = state.trim_rad = 0.0
+    state.servo_rad = state.smooth_servo_rad = state.smooth_bank = 0.0
+    state.steer_history_rad[:] = 0.0
+
+
+@kernel
+def _report_command(state: State, outputs: Outputs) -> None:
+    outputs.mode = state.mode
+    outputs.reason, outputs.reason_value = state.reason, state.reason_value
+    outputs.steer_rad, outputs.gravity_steer_rad = state.steer_rad, state.gravity_steer_rad
+    outputs.force_n = state.force_n
+    outputs.brake = state.phase != Phase.ROLLING
+    outputs.arm = state.phase == Phase.PRELOADING and not state.board_armed
+    outputs.parked = state.phase == Phase.PARKED
+
+
+@kernel
+def _report_pose(state: State, outputs: Outputs) -> None:
+    belief = state.belief
+    for axis, metres in enumerate((belief[X], belief[Y], state.height_m)):
+        outputs.position_m[axis] = metres
+    for axis, index in enumerate((ROLL, PITCH, YAW)):
+        outputs.rpy_rad[axis] = belief[index]
+    for axis, angle_rad in enumerate((state.ground_roll_rad, state.ground_pitch_rad, belief[YAW])):
+        outputs.ground_rpy_rad[axis] = angle_rad
+    for wheel in range(4):
+        outputs.contacts_m[wheel] = state.contacts_m[wheel]
+    outputs.twist_m, outputs.on_map = state.twist_m, state.on_map
+    outputs.speed_m_s, outputs.side_speed_m_s = belief[SPEED], belief[SIDE_SPEED]
+    outputs.position_sigma_m = position_sigma_m(state)
+    outputs.heading_sigma_rad = sqrt(state.covariance[YAW, YAW])
+    outputs.has_position = state.has_position
+    outputs.heading_confirmed = state.heading_confirmed
+
+
+@kernel
+def _report_route(course: Course, state: State, outputs: Outputs) -> None:
+    outputs.progress_m = course.legs[state.leg].start_m + state.along_m if state.on_route else 0.0
+    outputs.cross_track_m = state.cross_track_m
+    outputs.target_speed_m_s = state.direction * state.target_m_s
+
+
+@kernel
+def _report_learning(state: State, outputs: Outputs) -> None:
+    belief = state.belief
+    outputs.rear_compliance_rad_per_g = belief[SIDE_COMPLIANCE]
+    outputs.steering_offset_rad = state.steering_offset_rad
+    outputs.wheel_scale = 1 + belief[WHEEL_ERROR]
+    for axis in range(3):
+        outputs.gyro_bias_rad_s[axis] = belief[GYRO_BIAS + axis]
+    outputs.gyro_scale = 1 / (1 - belief[GYRO_ERROR + 2])
+    outputs.effective_mass_kg = state.mass_kg
+    outputs.fix_latency_s = belief[FIX_LATENCY]
+
+
+@kernel
+def _warnings(parameters: Parameters, state: State) -> int:
+    return (
+        Caution.MAP_DISAGREES.value * map_disagrees(state)
+        + Caution.WHEEL_SLIP.value * state.slipping
+        + Caution.FIXES_REJECTED.value * (state.rejected_fixes > 0)
+        + Caution.NO_RTK.value * lacks_rtk(parameters, state)
+    )
