@@ -1,0 +1,60 @@
+"""Where the IMU is bolted: its orientation on the vehicle, and the vibration that reaches it."""
+
+from collections.abc import Iterable, Iterator
+from math import hypot, radians, sqrt
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from config.settings import Imu
+from drivers.samples import Vector
+from hil.devices.imu import ImuErrors
+from hil.plant.records import G_M_S2, Truth
+from hil.world import random_stream
+
+# Standard deviations of the mean over 10 ms, at rest and at the speed below.
+ACCEL_M_S2 = (0.04, 0.5)
+GYRO_RAD_S = (radians(0.08), radians(0.3))
+SHAKING_SPEED_M_S = 1.5
+CALIBRATION_M_S2 = 0.005 * G_M_S2
+
+
+class ImuMount:
+    def __init__(self, imu: Imu, seed: int) -> None:
+        self.errors = ImuErrors.draw(random_stream(seed, "part"))
+        self._seed = seed
+        chip_from_body = Rotation.from_euler("xyz", imu.mounting_rpy_rad).inv()
+        self._rows: list[list[float]] = chip_from_body.as_matrix().tolist()
+        self._shocks = _shocks(random_stream(seed, "vibration"))
+
+    def motion(self, truth: Truth, duration_s: float) -> tuple[Vector, Vector]:
+        """Specific force and rate of turn in the chip's axes."""
+        shaking, density = abs(truth.speed_m_s) / SHAKING_SPEED_M_S, sqrt(0.01 / duration_s)
+        accel_sigma = density * hypot(ACCEL_M_S2[0], ACCEL_M_S2[1] * min(shaking, 2.0))
+        gyro_sigma = density * hypot(GYRO_RAD_S[0], GYRO_RAD_S[1] * min(shaking, 2.0))
+        return (
+            self._in_chip(truth.accel_m_s2[:], accel_sigma),
+            self._in_chip(truth.gyro_rad_s[:], gyro_sigma),
+        )
+
+    def calibration_m_s2(self) -> Vector:
+        """The offset that its owner would have measured on level ground, good to about 5 mg."""
+        level = self._in_chip((0.0, 0.0, G_M_S2), 0.0)
+        offset = np.subtract(self.errors.accel_reading(level), level)
+        x, y, z = random_stream(self._seed, "calibration").normal(offset, CALIBRATION_M_S2).tolist()
+        return x, y, z
+
+    def _in_chip(self, body: Iterable[float], sigma: float) -> Vector:
+        x, y, z = body
+        first, second, third = self._rows
+        shock = next(self._shocks)
+        return (
+            first[0] * x + first[1] * y + first[2] * z + sigma * shock[0],
+            second[0] * x + second[1] * y + second[2] * z + sigma * shock[1],
+            third[0] * x + third[1] * y + third[2] * z + sigma * shock[2],
+        )
+
+
+def _shocks(rng: np.random.Generator) -> Iterator[list[float]]:
+    while True:
+        yield from rng.standard_normal((1024, 3)).tolist()

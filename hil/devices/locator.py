@@ -1,0 +1,58 @@
+"""A source of `external` fixes: lidar SLAM at a steady rate, or markers along the way."""
+
+from collections import deque
+from math import inf, radians
+
+import numpy as np
+
+from drivers.samples import Fix
+from hil.plant.records import Truth
+from hil.scenario import Fixes
+
+JITTER_S = 0.03
+WANDER_S = 30.0
+ON_MARKER_M = 0.02
+
+
+class LocatorEmulator:
+    def __init__(self, fixes: Fixes, rng: np.random.Generator) -> None:
+        self.silent = False
+        self._fixes, self._rng = fixes, rng
+        self._wander_m = rng.normal(0, fixes.noise_m / 2, 3)
+        self._in_flight: deque[tuple[float, Fix]] = deque(maxlen=100)
+        self._t_s = self._next_s = self._travelled_m = 0.0
+        self._next_marker_m = fixes.every_m or inf
+
+    def advance(self, duration_s: float, truth: Truth) -> None:
+        self._t_s += duration_s
+        self._travelled_m += abs(truth.speed_m_s) * duration_s
+        if self._t_s < self._next_s:
+            return
+        self._next_s += 1 / self._fixes.rate_hz
+        if self._sees_something() and not self.silent:
+            due_s = self._t_s + self._fixes.latency_s + self._rng.uniform(0, JITTER_S)
+            self._in_flight.append((due_s, self._measure(truth)))
+
+    def poll(self) -> Fix | None:
+        """The next fix that has arrived, stamped in seconds since this emulator began."""
+        arrived = self._in_flight and self._in_flight[0][0] <= self._t_s
+        return self._in_flight.popleft()[1] if arrived else None
+
+    def _sees_something(self) -> bool:
+        """Among markers, it starts on one, and glimpses each of the others once."""
+        if self._fixes.every_m is None or self._travelled_m < ON_MARKER_M:
+            return True
+        if self._travelled_m < self._next_marker_m:
+            return False
+        self._next_marker_m += self._fixes.every_m
+        return True
+
+    def _measure(self, truth: Truth) -> Fix:
+        fixes, rng = self._fixes, self._rng
+        kept = np.exp(-1 / (fixes.rate_hz * WANDER_S))
+        renewed_m = rng.normal(0, fixes.noise_m / 2 * np.sqrt(1 - kept**2), 3)
+        self._wander_m = kept * self._wander_m + renewed_m
+        x_m, y_m, z_m = (rng.normal(truth.antenna_m[:], fixes.noise_m) + self._wander_m).tolist()
+        yaw_sigma_rad = radians(fixes.yaw_noise_deg or 0.0)
+        yaw_rad = rng.normal(truth.yaw_rad, yaw_sigma_rad) if yaw_sigma_rad else 0.0
+        return Fix(self._t_s, (x_m, y_m, z_m), 1.2 * fixes.noise_m, yaw_rad, yaw_sigma_rad)

@@ -1,0 +1,153 @@
+"""A scenario file: a route, the ground under it, and how the vehicle differs from its settings."""
+
+from math import ceil, cos, radians, sin
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from config.errors import InputError
+from config.route import Route
+from config.section import NotNegative, Number, Positive, Section
+from config.shapes import Shape
+from config.yaml_file import checked, read_yaml
+
+SHIPPED = Path(__file__).parent / "scenarios"
+ARC_STEP_M = 0.05
+Seconds = Annotated[Number, Field(ge=0, le=1)]
+
+
+class Surface(Section):
+    """Stiffness is force per load per radian of slip. Roughness and softness are RMS."""
+
+    front_stiffness: Annotated[Number, Field(ge=0.5, le=25)]
+    rear_stiffness: Annotated[Number, Field(ge=0.5, le=25)]
+    friction: Positive
+    rolling_resistance: NotNegative
+    roughness_m: NotNegative = 0.0
+    softness: Annotated[Number, Field(ge=0, le=0.3)] = 0.0
+
+
+SURFACES = {
+    name: dict(zip(Surface.model_fields, values, strict=True))
+    for name, values in {
+        "concrete": (9.0, 11.0, 0.8, 0.015, 0.0005, 0.03),
+        "grass": (2.5, 3.0, 0.45, 0.06, 0.003, 0.1),
+        "ice": (4.0, 5.0, 0.1, 0.01, 0.0005, 0.03),
+    }.items()
+}
+
+
+def _look_up_surface(value: object) -> object:
+    if isinstance(value, str) and value not in SURFACES:
+        raise ValueError(f"should be one of {', '.join(SURFACES)}, or a mapping of numbers")
+    return SURFACES[value] if isinstance(value, str) else value
+
+
+NamedSurface = Annotated[Surface, BeforeValidator(_look_up_surface)]
+
+
+class Patch(Section):
+    """A strip of another surface, between two values of x. The bumps stay as they are."""
+
+    surface: NamedSurface
+    from_x_m: Number
+    to_x_m: Number = 1e9
+
+
+class Stretch(Section):
+    """A straight, or with turn_deg an arc, to the left if positive. A negative speed reverses."""
+
+    length_m: Annotated[Number, Field(gt=0, le=200_000)] | None = None
+    radius_m: Annotated[Number, Field(gt=0, le=1000)] | None = None
+    turn_deg: Annotated[Number, Field(ge=-3600, le=3600)] = 0.0
+    speed_m_s: Number = 1.5
+
+    @model_validator(mode="after")
+    def _is_a_straight_or_an_arc(self) -> Self:
+        straight = self.length_m and not self.radius_m and not self.turn_deg
+        if not (straight or (self.radius_m and self.turn_deg and not self.length_m)):
+            raise ValueError("give length_m for a straight, or radius_m and turn_deg for an arc")
+        return self
+
+
+class TrueVehicle(Section):
+    """Whatever is left out follows the settings, with the errors that a careful user would make."""
+
+    mass_kg: Positive | None = None
+    max_force_n: Positive | None = None
+    brake_force_n: NotNegative | None = None
+    steer_delay_s: Seconds | None = None
+    steer_offset_deg: Number = 0.5
+    backlash_deg: NotNegative = 0.3
+    stiction_n: NotNegative = 0.0
+    wheel_sag_m: Positive = 0.03
+    battery_v: Positive = 24.0
+    calibrated: bool = True
+
+
+class Start(Section):
+    """Where the vehicle really stands, from the route's first pose."""
+
+    left_m: Number = 0.0
+    heading_deg: Number = 0.0
+    surveyed: bool = False  # whether it is told this pose
+
+
+class Fixes(Section):
+    rate_hz: Annotated[Number, Field(gt=0, le=50)] = 10.0
+    latency_s: Seconds = 0.09  # the least; up to 30 ms more is added
+    noise_m: NotNegative = 0.01
+    yaw_noise_deg: Positive | None = None  # given, fixes carry a heading
+    every_m: Positive | None = None  # given, an external fix comes only at markers this far apart
+
+
+class Scenario(Section):
+    description: str = ""
+    seed: Annotated[int, Field(ge=0)] = 1
+    settings: dict[str, Any] = Field(default_factory=dict)
+    route: Annotated[list[Stretch], Field(min_length=1)] | str = [Stretch(length_m=10)]
+    terrain: list[Shape] | str = []
+    mapped: bool = True  # whether the controller is given the terrain
+    surface: NamedSurface = Surface(**SURFACES["concrete"])
+    patches: list[Patch] = Field(default_factory=list)
+    truth: TrueVehicle = TrueVehicle()
+    start: Start = Start()
+    fixes: Fixes = Fixes()
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+
+
+def load_scenario(name: str | Path) -> Scenario:
+    """A shipped scenario by its name, or a file. Files that it names are found beside it."""
+    path = SHIPPED / f"{name}.yaml" if name in shipped_names() else Path(name)
+    if not path.exists():
+        raise InputError(
+            f"{name}: no such scenario. Give a file, or one of: {', '.join(shipped_names())}"
+        )
+    scenario = checked(Scenario, read_yaml(path), str(path))
+    files = {"route": scenario.route, "terrain": scenario.terrain}
+    beside = {key: str(path.parent / file) for key, file in files.items() if isinstance(file, str)}
+    return scenario.model_copy(update=beside)
+
+
+def draw_route(stretches: list[Stretch]) -> Route:
+    """From the origin, with the nose along +x."""
+    x_m = y_m = yaw_rad = 0.0
+    points_m, speeds_m_s = [(x_m, y_m)], []
+    for stretch in stretches:
+        turn_rad, radius_m = radians(stretch.turn_deg), stretch.radius_m or 0.0
+        count = max(1, ceil(abs(turn_rad) * radius_m / ARC_STEP_M))
+        chord_m = stretch.length_m or 2 * radius_m * sin(abs(turn_rad) / count / 2)
+        direction = -1 if stretch.speed_m_s < 0 else 1
+        for _ in range(count):
+            half_turn_rad = direction * turn_rad / count / 2
+            x_m += direction * chord_m * cos(yaw_rad + half_turn_rad)
+            y_m += direction * chord_m * sin(yaw_rad + half_turn_rad)
+            yaw_rad += 2 * half_turn_rad
+            points_m.append((x_m, y_m))
+            speeds_m_s.append(stretch.speed_m_s)
+    return Route(np.array(points_m), np.array([*speeds_m_s, speeds_m_s[-1]]))

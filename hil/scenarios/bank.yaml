@@ -1,0 +1,6 @@
+description: A straight across 10° of concrete, on the gyro and the wheels alone.
+terrain:
+  - {shape: plane, rise_y_deg: 10}
+mapped: false
+route:
+  - {length_m: 10}

@@ -1,0 +1,128 @@
+"""Builds the plant for a world, and drives it from Python."""
+
+from math import radians, sqrt, tau
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from config.layout import Floats, Record, Table, layout
+from hil.plant.body import advance
+from hil.plant.records import (
+    BUMP_WAVES,
+    SOFTNESS_WAVES,
+    STEP_S,
+    Land,
+    Machine,
+    Surface,
+    Truth,
+)
+from hil.world import World, random_stream
+
+SETTLE_S = 1.0
+AT_REST_M_S = 0.005
+
+
+class Plant:
+    """It starts braked and settled on its tyres. `machine` may be changed as it runs."""
+
+    def __init__(self, world: World) -> None:
+        rng = random_stream(world.seed, "plant")
+        machine, land, truth = _machine(world, rng), _land(world, rng), Record[Truth](Truth)
+        self.machine, self.truth, self.truth_array = machine.fields, truth.fields, truth.array
+        heights_m = _solid_heights_m(world.terrain.heights_m)
+        self._records = (machine.array, land.array, heights_m, _surfaces(world), truth.array)
+        self.truth.x_m, self.truth.y_m, self.truth.yaw_rad = world.start_pose
+        self.truth.brake_travel = 1.0
+        self.advance(SETTLE_S, 0.0, 0.0, True)
+
+    def advance(self, duration_s: float, steer_rad: float, drive_level: float, brake: bool) -> None:
+        commands = (float(steer_rad), float(drive_level), brake)
+        advance(*self._records, commands, round(duration_s / STEP_S))
+
+    @property
+    def braked(self) -> bool:
+        return self.truth.brake_travel == 1
+
+    @property
+    def at_rest(self) -> bool:
+        return abs(self.truth.speed_m_s) + abs(self.truth.side_speed_m_s) < AT_REST_M_S
+
+
+def _machine(world: World, rng: np.random.Generator) -> Record[Machine]:
+    record = Record[Machine](Machine)
+    machine, settings, true = record.fields, world.settings, world.scenario.truth
+    vehicle = settings.vehicle
+    machine.wheel_base_m, machine.wheel_tread_m = vehicle.wheel_base, vehicle.wheel_tread
+    machine.wheel_radius_m = vehicle.wheel_radius * rng.normal(1, 0.005)
+    machine.mass_kg = true.mass_kg or 1.1 * settings.body.mass_kg
+    machine.cg_ahead_m, machine.cg_height_m = settings.body.cg_ahead_m, settings.body.cg_height_m
+    machine.gyration_m = 0.42 * vehicle.wheel_base
+    machine.wheel_mass_kg = 0.05 * settings.body.mass_kg
+    machine.wheel_sag_m = true.wheel_sag_m
+    machine.relaxation_m = max(0.8 * vehicle.wheel_radius, 0.04)
+    machine.thrust_angle_rad = rng.normal(0, radians(0.1))
+    machine.imu_position_m[:] = settings.imu.position_m
+    machine.antenna_m[:] = settings.position.antenna_m
+    _fit_actuators(machine, world, rng)
+    return record
+
+
+def _fit_actuators(machine: Machine, world: World, rng: np.random.Generator) -> None:
+    settings, true = world.settings, world.scenario.truth
+    steering, drive, brake = settings.steering, settings.drive, settings.brake
+    machine.max_steer_rad = settings.vehicle.max_steer_angle
+    machine.steer_delay_s = steering.delay_s if true.steer_delay_s is None else true.steer_delay_s
+    machine.steer_lag_s = 1.1 * steering.lag_s
+    machine.steer_rate_rad_s = steering.max_rate_rad_s
+    machine.steer_offset_rad = radians(true.steer_offset_deg)
+    machine.backlash_rad = radians(true.backlash_deg)
+    machine.pwm_drive = drive.mode == "pwm"
+    machine.max_force_n = true.max_force_n or 0.95 * drive.max_force_n
+    machine.top_speed_m_s = max(2.5, 1.6 * settings.limits.speed_m_s)
+    machine.drive_delay_s, machine.drive_lag_s = 0.01, drive.lag_s
+    machine.force_constant_n_per_a = drive.force_constant_n_per_a * rng.normal(1, 0.03)
+    machine.resistance_ohm = 1.1 * drive.resistance_ohm
+    machine.battery_v, machine.stiction_n = true.battery_v, true.stiction_n
+    declared = true.brake_force_n is None
+    machine.brake_force_n = 0.9 * brake.max_force_n if declared else true.brake_force_n or 0.0
+    machine.brake_engage_s, machine.brake_release_s = brake.engage_s, brake.release_s
+
+
+def _land(world: World, rng: np.random.Generator) -> Record[Land]:
+    land, terrain = Record[Land](Land), world.terrain
+    land.fields.west_m = terrain.west_m - terrain.cell_m
+    land.fields.south_m = terrain.south_m - terrain.cell_m
+    land.fields.cell_m = terrain.cell_m
+    roughness_m = world.scenario.surface.roughness_m
+    land.array["bumps"] = _waves(rng, roughness_m, np.geomspace(0.6, 2.2, BUMP_WAVES))
+    land.array["soft_spots"] = _waves(rng, 1.0, np.geomspace(2.5, 6.0, SOFTNESS_WAVES))
+    return land
+
+
+def _waves(rng: np.random.Generator, rms: float, lengths_m: Floats) -> Floats:
+    count = len(lengths_m)
+    bearings_rad, phases_rad = rng.uniform(0, tau, (2, count))
+    amplitudes = np.full(count, rms * sqrt(2 / count))
+    east, north = tau / lengths_m * np.cos(bearings_rad), tau / lengths_m * np.sin(bearings_rad)
+    return np.column_stack([amplitudes, east, north, phases_rad])
+
+
+def _solid_heights_m(heights_m: Floats) -> Floats:
+    """There is ground where the map has a hole, and a cell beyond its edge."""
+    holes = np.isnan(heights_m)
+    if holes.any():
+        nearest = distance_transform_edt(holes, return_distances=False, return_indices=True)
+        heights_m = heights_m[tuple(np.asarray(nearest))]
+    return np.pad(heights_m, 1, mode="reflect", reflect_type="odd")
+
+
+def _surfaces(world: World) -> Table:
+    scenario = world.scenario
+    strips = [(-np.inf, np.inf, scenario.surface)]
+    strips += [(patch.from_x_m, patch.to_x_m, patch.surface) for patch in scenario.patches]
+    table = np.zeros(len(strips), layout(Surface))
+    for row, (from_x_m, to_x_m, surface) in zip(table, strips, strict=True):
+        row["from_x_m"], row["to_x_m"] = from_x_m, to_x_m
+        for name, value in surface.model_dump(exclude={"roughness_m"}).items():
+            row[name] = value
+    return table

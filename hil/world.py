@@ -1,0 +1,25 @@
+"""Everything that one simulated run is made from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from config.route import Route
+from config.settings import Settings
+from config.terrain import Grid
+from hil.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class World:
+    scenario: Scenario
+    settings: Settings
+    route: Route
+    terrain: Grid
+    start_pose: tuple[float, float, float]
+    seed: int
+
+
+def random_stream(seed: int, part: str) -> np.random.Generator:
+    """Each part draws from its own stream, so that changing one leaves the others as they were."""
+    return np.random.default_rng([seed, *part.encode()])

@@ -1,0 +1,5 @@
+"""`python -m sidehill`."""
+
+from sidehill.cli import main
+
+main()

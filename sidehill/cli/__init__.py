@@ -1,0 +1,33 @@
+"""The command line. Each command imports its work when it runs, so that --help is instant."""
+
+import sys
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli import cosim, ground, replay, sim, vehicle
+
+app = typer.Typer(
+    help="Keeps an AGV within centimetres of its route on sloped ground.",
+    epilog="Exit status: 0 done; 1 it ran and the outcome is bad; 2 bad input.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    sim.sim,
+    cosim.cosim,
+    replay.replay,
+    ground.ground,
+    vehicle.vehicle,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,60 @@
+"""Options and printing that the commands share."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from math import isfinite
+from pathlib import Path
+from threading import Timer
+from typing import Annotated
+
+import typer
+
+from config.errors import InputError
+
+Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A settings file.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
+]
+RouteFile = Annotated[
+    Path | None, typer.Option("--route", metavar="FILE", help="A CSV of x, y and perhaps speed.")
+]
+TerrainFile = Annotated[
+    Path | None,
+    typer.Option("--terrain", metavar="FILE", help="An ESRI ASCII grid, or shapes in YAML."),
+]
+Duration = Annotated[
+    float | None, typer.Option(metavar="S", min=0, help="Stop, brake and exit after this long.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def parse_pose(option: str, text: str) -> tuple[float, float, float]:
+    try:
+        x_m, y_m, yaw_rad = map(float, text.split(","))
+    except ValueError:
+        x_m = y_m = yaw_rad = float("nan")
+    if not isfinite(x_m + y_m + yaw_rad):
+        raise InputError(f"{option}={text}: give X,Y,YAW in metres and radians, like 2.5,-1,1.57")
+    return x_m, y_m, yaw_rad
+
+
+def show(result: Mapping[str, object], as_json: bool, *lines: str) -> None:
+    print(json.dumps(result) if as_json else "\n".join(line for line in lines if line))
+
+
+def tell(message: str) -> None:
+    """Progress goes to stderr, and leaves stdout to the result."""
+    typer.echo(message, err=True)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Explains the wait, if there turns out to be one."""
+    notice = Timer(4.0, tell, ["Preparing. The first run compiles for half a minute or more."])
+    notice.start()
+    try:
+        yield
+    finally:
+        notice.cancel()

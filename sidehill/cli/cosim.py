@@ -1,0 +1,37 @@
+"""`sidehill cosim`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sidehill.cli.common import Config, Overrides, TerrainFile, compiling, parse_pose
+
+
+def cosim(
+    route: Annotated[Path, typer.Option(metavar="FILE", help="A CSV of x, y and perhaps speed.")],
+    start: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y,YAW", help="Where it stands. Default: the route's first pose."),
+    ] = None,
+    terrain: TerrainFile = None,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Drive an outside simulator: a JSON line in and one out for each 10 ms tick."""
+    from config.loading import load_settings
+    from sidehill.core import Core, compile_step
+    from sidehill.routes import prepare_files
+    from sidehill.simulation.cosim import converse
+
+    pose = parse_pose("--start", start) if start else None
+    settings = load_settings(config, overrides or ())
+    with compiling():
+        prepared = prepare_files(settings, route, terrain)
+        compile_step(settings)
+    core = Core(settings.starting_at(pose or settings.position.start_pose or prepared.start_pose))
+    core.load(prepared.course)
+    core.autostart = True
+    for reply in converse(core, sys.stdin.buffer):
+        print(reply, flush=True)

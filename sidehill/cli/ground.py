@@ -1,0 +1,62 @@
+"""`sidehill ground`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from math import degrees
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli.common import Config, Json, Overrides, parse_pose, show
+
+
+def ground(
+    terrain: Annotated[
+        Path, typer.Option(metavar="FILE", help="An ESRI ASCII grid, or shapes in YAML.")
+    ],
+    pose: Annotated[
+        str, typer.Option(metavar="X,Y,YAW", help="The rear axle's place, in metres and radians.")
+    ],
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Show how the vehicle stands on the ground at one pose."""
+    import numpy as np
+
+    from config.loading import load_settings
+    from config.terrain_file import read_terrain
+    from controller.planning.ground_pose import ground_pose
+
+    x_m, y_m, yaw_rad = parse_pose("--pose", pose)
+    settings = load_settings(config, overrides or ())
+    grid = read_terrain(terrain, np.array([[x_m, y_m]]))
+    found = ground_pose(settings, grid, x_m, y_m, yaw_rad)
+    if found is None:
+        west_m, south_m = grid.west_m - grid.cell_m / 2, grid.south_m - grid.cell_m / 2
+        north_m, east_m = np.multiply(grid.heights_m.shape, grid.cell_m) + [south_m, west_m]
+        raise InputError(
+            f"{terrain}: at --pose={pose} a wheel is off the map or over a hole in it. "
+            f"The map covers x {west_m:.1f} to {east_m:.1f} and y {south_m:.1f} to {north_m:.1f}."
+        )
+    lines = [
+        *_pose_lines("", found.translation_m, found.rpy_rad),
+        _line("contacts FL FR RL RR, m", found.contacts_m),
+        _line("twist, m", [found.twist_m]),
+    ]
+    if found.model_translation_m and found.model_rpy_rad:
+        lines += _pose_lines("model ", found.model_translation_m, found.model_rpy_rad)
+    show({key: value for key, value in asdict(found).items() if value is not None}, as_json, *lines)
+
+
+def _pose_lines(whose: str, translation_m: list[float], rpy_rad: list[float]) -> list[str]:
+    return [
+        _line(f"{whose}x y z, m", translation_m),
+        _line(f"{whose}roll pitch yaw, °", map(degrees, rpy_rad)),
+    ]
+
+
+def _line(label: str, figures: Iterable[float]) -> str:
+    return f"{label:<25}" + "  ".join(f"{figure:.3f}" for figure in figures)

@@ -1,0 +1,64 @@
+"""`sidehill sim`."""
+
+from time import perf_counter
+from typing import Annotated
+
+import typer
+
+from sidehill.cli.common import Config, Json, Overrides, RouteFile, TerrainFile, compiling, show
+
+
+def sim(
+    scenario: Annotated[
+        str, typer.Argument(help="hillside, bank, markers, or a scenario file.")
+    ] = "hillside",
+    route: RouteFile = None,
+    terrain: TerrainFile = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of all randomness.")] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Drive one scenario on simulated hardware, faster than real time, and score the true error."""
+    from hil.scenario import load_scenario
+    from sidehill.report import outcome
+    from sidehill.simulation.lockstep import LockStep
+    from sidehill.simulation.staging import stage
+
+    with compiling():
+        staged = stage(
+            load_scenario(scenario),
+            config=config,
+            overrides=overrides or (),
+            route_file=route,
+            terrain_file=terrain,
+            seed=seed,
+        )
+        simulation = LockStep(staged)
+        simulation.tick()
+    began_s = perf_counter()
+    simulation.run()
+    wall_time_s = perf_counter() - began_s
+
+    score, ending = simulation.rig.score, outcome(simulation.outputs)
+    result = {
+        **ending,
+        "max_cross_track_m": score.tally.max_cross_track_m,
+        "rms_cross_track_m": score.rms_cross_track_m,
+        "distance_m": score.tally.distance_m,
+        "route_departure_m": staged.prepared.departure_m,
+        "sim_time_s": round(simulation.rig.t_s, 2),
+        "wall_time_s": round(wall_time_s, 3),
+        "seed": staged.world.seed,
+    }
+    show(
+        result,
+        as_json,
+        f"{ending['mode']} after {score.tally.distance_m:.1f} m, in {simulation.rig.t_s:.1f} s "
+        f"simulated and {wall_time_s:.1f} s real",
+        ending["reason"],
+        f"true cross-track error: {100 * score.tally.max_cross_track_m:.1f} cm at most, "
+        f"{100 * score.rms_cross_track_m:.1f} cm RMS",
+        f"smoothing moved the route by {100 * staged.prepared.departure_m:.1f} cm at most",
+    )
+    raise typer.Exit(0 if ending["mode"] == "arrived" else 1)

@@ -1,0 +1,50 @@
+"""`sidehill vehicle`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sidehill.cli.common import Config, Json, Overrides, show
+
+CORNERS = ("front left", "front right", "centre right", "rear right", "rear left", "centre left")
+
+
+def vehicle(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="Autoware's vehicle_info.param.yaml. Default: the settings."),
+    ] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Show a vehicle's dimensions and footprint.
+
+    Add margins with --set footprint.lateral_margin_m=M and footprint.longitudinal_margin_m=M.
+    """
+    from config.loading import load_settings, read_vehicle
+
+    settings = load_settings(config, overrides or ())
+    shape, margins = read_vehicle(file) if file else settings.vehicle, settings.footprint
+    footprint = shape.footprint(margins.lateral_margin_m, margins.longitudinal_margin_m)
+    result = {
+        **shape.model_dump(),
+        "vehicle_length": round(shape.length_m, 9),
+        "vehicle_width": round(shape.width_m, 9),
+        "footprint": [[round(x_m, 9), round(y_m, 9)] for x_m, y_m in footprint],
+    }
+    show(
+        result,
+        as_json,
+        f"length     {shape.length_m:.3f} m",
+        f"width      {shape.width_m:.3f} m",
+        f"height     {shape.vehicle_height:.3f} m",
+        f"wheelbase  {shape.wheel_base:.3f} m",
+        f"tread      {shape.wheel_tread:.3f} m",
+        "footprint, x and y in metres from the rear axle's centre:",
+        *(
+            f"  {corner:<13}{x_m:7.3f} {y_m:7.3f}"
+            for corner, (x_m, y_m) in zip(CORNERS, footprint, strict=True)
+        ),
+    )

@@ -1,0 +1,89 @@
+"""The step with its records. Every host packs Inputs here, and nowhere else."""
+
+from config.layout import Record
+from config.settings import Settings
+from controller.course import Course, empty_course
+from controller.maths import Vector
+from controller.parameters import make_parameters
+from controller.records import MAX_IMU_SAMPLES, Command, Inputs, Mode, Outputs
+from controller.state import State
+from controller.step import step
+from drivers.samples import BoardReading, Fix, ImuBatch
+
+
+class Core:
+    """Call `begin`, add whatever has arrived, then call `step`."""
+
+    def __init__(self, settings: Settings, saved_pose: Vector | None = None) -> None:
+        self.parameters = make_parameters(settings, saved_pose)
+        self.state = Record[State](State)
+        self.inputs = Record[Inputs](Inputs)
+        self.outputs = Record[Outputs](Outputs)
+        self.autostart = False  # ask to start, on every tick in `ready`, until it does
+        self._course = empty_course()
+        self._route_number = 0
+        self._blank_inputs = bytes(self.inputs.memory)
+
+    def load(self, course: Course, number: int = 1) -> None:
+        self._course, self._route_number = course, number
+
+    def begin(self, tick: int, t_s: float, lateness_s: float = 0.0) -> None:
+        self.inputs.memory[:] = self._blank_inputs
+        inputs = self.inputs.fields
+        inputs.tick, inputs.t_s, inputs.lateness_s = tick, t_s, lateness_s
+        inputs.route_number = self._route_number
+
+    def add_imu(self, batch: ImuBatch) -> None:
+        inputs, samples = self.inputs.fields, batch.samples[-MAX_IMU_SAMPLES:]
+        inputs.imu_count = len(samples)
+        inputs.imu_lost = batch.lost + len(batch.samples) - len(samples)
+        for index, sample in enumerate(samples):
+            inputs.imu_t_s[index] = sample.t_s
+            inputs.imu_accel_m_s2[index] = sample.accel_m_s2
+            inputs.imu_gyro_rad_s[index] = sample.gyro_rad_s
+            inputs.imu_temperature_c = sample.temperature_c
+
+    def add_board(self, reading: BoardReading | None, bad_frames: int = 0) -> None:
+        inputs = self.inputs.fields
+        inputs.link_bad_frames = bad_frames
+        if reading is not None:
+            inputs.has_board = True
+            inputs.wheels_t_s, inputs.battery_v = reading.t_s, reading.battery_v
+            inputs.left_wheel_rad, inputs.right_wheel_rad = reading.left_rad, reading.right_rad
+            inputs.board_armed, inputs.board_estop = reading.armed, reading.estop
+            inputs.board_protective_stop = reading.protective_stop
+
+    def add_fix(self, fix: Fix | None) -> None:
+        if fix is not None:
+            inputs = self.inputs.fields
+            inputs.has_fix = True
+            inputs.fix_t_s, inputs.fix_sigma_m = fix.t_s, fix.sigma_m
+            inputs.fix_position_m[:] = fix.position_m
+            inputs.fix_yaw_rad, inputs.fix_yaw_sigma_rad = fix.yaw_rad, fix.yaw_sigma_rad
+            inputs.fix_quality, inputs.fix_correction_age_s = fix.quality, fix.correction_age_s
+
+    def add_operator(self, command: Command, estop: bool = False, lost: bool = False) -> None:
+        inputs = self.inputs.fields
+        inputs.command, inputs.estop, inputs.operator_lost = command, estop, lost
+        if command == Command.STOP:
+            self.autostart = False
+
+    def step(self) -> Outputs:
+        inputs, outputs = self.inputs.fields, self.outputs.fields
+        if self.autostart:
+            self.autostart = outputs.mode in (Mode.STARTING, Mode.READY)
+            if outputs.mode == Mode.READY and inputs.command == Command.NONE:
+                inputs.command = Command.START
+        step(
+            self.parameters.array,
+            *self._course,
+            self.state.array,
+            self.inputs.array,
+            self.outputs.array,
+        )
+        return outputs
+
+
+def compile_step(settings: Settings) -> None:
+    """Compile the step, or load it from the cache, so that no tick has to."""
+    Core(settings).step()

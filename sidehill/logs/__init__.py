@@ -1,0 +1,1 @@
+"""Recorded runs, and the host that plays them through the step."""

@@ -1,0 +1,44 @@
+"""A tick's records as people and other programs see them."""
+
+from typing import Any
+
+from controller.reasons import Caution, explain
+from controller.records import Mode, Outputs
+
+VERSION = 1
+DECIMALS = 5
+
+
+def outcome(outputs: Outputs) -> dict[str, str]:
+    code, reason = explain(outputs.reason, outputs.reason_value)
+    return {"mode": Mode(outputs.mode).name.lower(), "reason_code": code, "reason": reason}
+
+
+def state(outputs: Outputs) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "tick": outputs.tick,
+        **outcome(outputs),
+        "warnings": [caution.name.lower() for caution in Caution if outputs.warnings & caution],
+        **_fields(
+            outputs,
+            "t_s position_m rpy_rad speed_m_s side_speed_m_s position_sigma_m heading_sigma_rad "
+            "has_position heading_confirmed progress_m cross_track_m target_speed_m_s steer_rad "
+            "gravity_steer_rad force_n brake parked on_map ground_rpy_rad contacts_m twist_m",
+        ),
+        "learned": _fields(
+            outputs,
+            "rear_compliance_rad_per_g steering_offset_rad wheel_scale gyro_bias_rad_s "
+            "gyro_scale effective_mass_kg fix_latency_s",
+        ),
+    }
+
+
+def _fields(outputs: Outputs, names: str) -> dict[str, Any]:
+    return {name: _rounded(getattr(outputs, name)) for name in names.split()}
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, bool):
+        return value
+    return round(value, DECIMALS) if isinstance(value, float) else [_rounded(x) for x in value]

@@ -1,0 +1,13 @@
+"""From a user's files to a route that the step can drive."""
+
+from pathlib import Path
+
+from config.route_csv import read_route
+from config.settings import Settings
+from config.terrain_file import read_terrain
+from controller.planning.prepare import Prepared, prepare
+
+
+def prepare_files(settings: Settings, route_file: Path, terrain_file: Path | None) -> Prepared:
+    route = read_route(route_file)
+    return prepare(settings, route, terrain_file and read_terrain(terrain_file, route.points_m))

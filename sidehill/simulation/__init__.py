@@ -1,0 +1,1 @@
+"""Hosts that run the step against a simulated vehicle."""

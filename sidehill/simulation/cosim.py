@@ -1,0 +1,72 @@
+"""The step in lock step with an outside simulator, over JSON Lines."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from pydantic import BaseModel, ValidationError
+
+from config.errors import InputError
+from controller.records import Outputs
+from drivers.samples import BoardReading, Fix, ImuBatch, ImuSample, Quality, Vector
+from sidehill.core import Core
+from sidehill.report import outcome
+
+
+class FixLine(BaseModel):
+    t_s: float
+    position_m: Vector
+    sigma_m: float
+    yaw_rad: float = 0.0
+    yaw_sigma_rad: float = 0.0
+
+
+class Line(BaseModel):
+    """Non-finite numbers and absent sensors are let through: they are the step's to fault on."""
+
+    t_s: float
+    accel_m_s2: Vector | None = None
+    gyro_rad_s: Vector | None = None
+    wheels_rad: tuple[float, float] | None = None
+    fix: FixLine | None = None
+
+
+def converse(core: Core, lines: Iterable[bytes]) -> Iterator[str]:
+    for number, text in enumerate(lines, start=1):
+        if text.strip():
+            _pack(core, number, _parse(text, number))
+            yield _reply(core.step())
+
+
+def _parse(text: bytes, number: int) -> Line:
+    try:
+        return Line.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f", {part}" for part in first["loc"][:2])
+        raise InputError(
+            f"stdin, line {number}{place}: {first['msg']}. Send one JSON object a line, with "
+            "t_s, accel_m_s2, gyro_rad_s and wheels_rad."
+        ) from None
+
+
+def _pack(core: Core, tick: int, line: Line) -> None:
+    core.begin(tick, line.t_s)
+    if line.accel_m_s2 and line.gyro_rad_s:
+        core.add_imu(ImuBatch([ImuSample(line.t_s, line.accel_m_s2, line.gyro_rad_s, 0.0)]))
+    if line.wheels_rad:
+        core.add_board(BoardReading(line.t_s, *line.wheels_rad, 0.0, True, False, False))
+    if line.fix:
+        core.add_fix(Fix(**dict(line.fix), quality=Quality.RTK_FIXED))
+
+
+def _reply(outputs: Outputs) -> str:
+    return json.dumps(
+        {
+            **outcome(outputs),
+            "steer_rad": outputs.steer_rad,
+            "force_n": outputs.force_n,
+            "brake": outputs.brake,
+            "position_m": outputs.position_m[:],
+            "rpy_rad": outputs.rpy_rad[:],
+        }
+    )

@@ -1,0 +1,90 @@
+"""Puts a scenario together with what the user gave, ready for either host to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import cos, radians, sin
+from pathlib import Path
+
+from config.loading import load_settings
+from config.route import Route
+from config.route_csv import read_route
+from config.settings import Origin, Settings, Site
+from config.shapes import shapes_grid
+from config.terrain import Grid
+from config.terrain_file import read_terrain
+from controller.planning.prepare import Prepared, prepare
+from hil.devices.imu_mount import ImuMount
+from hil.scenario import Scenario, draw_route
+from hil.world import World
+
+SOMEWHERE = Origin(latitude_deg=46.5, longitude_deg=15.8, height_m=340.0)
+
+
+@dataclass(frozen=True)
+class Stage:
+    world: World
+    prepared: Prepared
+
+
+def stage(
+    scenario: Scenario,
+    *,
+    config: Path | None = None,
+    overrides: Sequence[str] = (),
+    route_file: Path | None = None,
+    terrain_file: Path | None = None,
+    seed: int | None = None,
+) -> Stage:
+    seed = scenario.seed if seed is None else seed
+    settings = _calibrated_settings(scenario, config, overrides, seed)
+    route = _route(scenario, route_file)
+    terrain = _terrain(scenario, route, route_file, terrain_file)
+    prepared = prepare(settings, route, terrain if scenario.mapped or terrain_file else None)
+    pose = _true_start(scenario, settings, prepared)
+    if scenario.start.surveyed:
+        settings = settings.starting_at(pose)
+    if settings.site.origin is None:
+        origin = SOMEWHERE.model_copy(update={"map_m": (pose[0], pose[1], 0.0)})
+        settings = settings.model_copy(update={"site": Site(origin=origin)})
+    return Stage(World(scenario, settings, route, terrain, pose, seed), prepared)
+
+
+def _calibrated_settings(
+    scenario: Scenario, config: Path | None, overrides: Sequence[str], seed: int
+) -> Settings:
+    """The simulated chip is not the user's, so it brings its own calibration."""
+    settings = load_settings(config, overrides, scenario.settings)
+    if not scenario.truth.calibrated:
+        return settings
+    x, y, z = ImuMount(settings.imu, seed).calibration_m_s2()
+    calibration = f"imu.accel_offset_m_s2=[{x:.6f}, {y:.6f}, {z:.6f}]"
+    return load_settings(config, [calibration, *overrides], scenario.settings)
+
+
+def _route(scenario: Scenario, route_file: Path | None) -> Route:
+    given = route_file or scenario.route
+    return draw_route(given) if isinstance(given, list) else read_route(Path(given))
+
+
+def _terrain(
+    scenario: Scenario, route: Route, route_file: Path | None, terrain_file: Path | None
+) -> Grid:
+    given = terrain_file or ([] if route_file else scenario.terrain)
+    if isinstance(given, list):
+        return shapes_grid(given, route.points_m)
+    return read_terrain(Path(given), route.points_m)
+
+
+def _true_start(
+    scenario: Scenario, settings: Settings, prepared: Prepared
+) -> tuple[float, float, float]:
+    """With no fixes, where it stands is by definition where it believes that it stands."""
+    x_m, y_m, yaw_rad = settings.position.start_pose or prepared.start_pose
+    start = scenario.start
+    if settings.position.source == "none" and not start.surveyed:
+        return x_m, y_m, yaw_rad
+    return (
+        x_m - start.left_m * sin(yaw_rad),
+        y_m + start.left_m * cos(yaw_rad),
+        yaw_rad + radians(start.heading_deg),
+    )
