@@ -16,7 +16,7 @@ SCALARS = {float: np.float64, int: np.int64, bool: np.bool_}
 
 
 @cache
-def layout(protocol: type) -> np.dtype[np.record]:
+def layout(protocol: type) -> np.dtype[Any]:
     """The dtype with a Protocol's fields, inherited ones included."""
     fields: list[Any] = []
     for name, hint in get_type_hints(protocol, include_extras=True).items():
@@ -28,13 +28,14 @@ def layout(protocol: type) -> np.dtype[np.record]:
 
 
 class Record(Generic[Fields]):
-    """One zeroed record. Kernels take `array`; Python uses `fields`, which shares its memory.
+    """One zeroed record, made as Record[Inputs](Inputs).
 
+    Kernels take `array`; Python uses `fields`, which shares its memory.
     `fields` is a ctypes view, since numpy takes fifty times as long to reach a field by name.
     Index its matrices as [row][column].
     """
 
-    def __init__(self, protocol: type[Fields]) -> None:
+    def __init__(self, protocol: type) -> None:
         self.array: Table = np.zeros(1, layout(protocol))
         self.memory = self.array.view(np.uint8).data
         structure = np.ctypeslib.as_ctypes_type(self.array.dtype)

@@ -1,5 +1,6 @@
 """Every setting, with its default and its range. presets/agv.yaml says what each one means."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -179,6 +180,11 @@ class Mqtt(Section):
 
 class Log(Section):
     dir: Path = Field(default_factory=lambda: user_state_path("sidehill"))
+
+    @field_validator("dir")
+    @classmethod
+    def _from_home(cls, folder: Path) -> Path:
+        return Path(os.path.expanduser(folder))  # noqa: PTH111, since Path's raises for ~nobody
 
 
 class Settings(Section):

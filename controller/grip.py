@@ -26,7 +26,7 @@ def rear_grip_g(
     rear_share = 1 - parameters.cg_ahead_m / parameters.wheel_base_m
     pressed = cos(pitch_rad) * cos(roll_rad)
     side = rear_share * cos(pitch_rad) * sin(roll_rad)
-    # force² + side² = (grip − transfer·force)², solved for force.
+    # force² + side² = (grip - transfer·force)², solved for force.
     grip = friction * rear_share * pressed
     transfer = direction * min(friction * parameters.cg_height_m / parameters.wheel_base_m, 0.9)
     if grip <= abs(side):

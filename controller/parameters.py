@@ -54,8 +54,8 @@ class Parameters(Protocol):
     steer_lag_s: float
     steer_response_s: float
     max_steer_rate_rad_s: float
-    settle_length_m: float  # cross-track error dies away over this, plus settle_time_s of travel
-    settle_time_s: float
+    settle_length_m: float  # cross-track error dies away over this at a crawl
+    settle_time_s: float  # and over this at speed
     stanley_gain_per_s: float
     gravity_gain: float
     gentle_gravity_gain: float
@@ -136,9 +136,9 @@ def _fill_steering(fields: Parameters, settings: Settings) -> None:
     fields.steer_response_s = steering.delay_s + steering.lag_s
     fields.max_steer_rate_rad_s = steering.max_rate_rad_s
     # Tighter than the turning circle, or quicker than the servo's lag or sweep, it oscillates.
-    fields.settle_length_m = 0.24 * settings.vehicle.wheel_base / tan(lock_rad)
+    fields.settle_length_m = 0.34 * settings.vehicle.wheel_base / tan(lock_rad)
     fields.settle_time_s = max(
-        0.3, 0.1 + 2 * fields.steer_response_s, 0.7 * lock_rad / steering.max_rate_rad_s
+        0.4, 0.15 + 2.5 * fields.steer_response_s, 0.9 * lock_rad / steering.max_rate_rad_s
     )
     fields.stanley_gain_per_s = control.stanley.gain_per_s
     published = control.gravity_stanley

@@ -107,8 +107,8 @@ class Scenario(Section):
     description: str = ""
     seed: Annotated[int, Field(ge=0)] = 1
     settings: dict[str, Any] = Field(default_factory=dict)
-    route: Annotated[list[Stretch], Field(min_length=1)] | str = [Stretch(length_m=10)]
-    terrain: list[Shape] | str = []
+    route: Annotated[list[Stretch], Field(min_length=1)] | str
+    terrain: list[Shape] | str = Field(default_factory=list)
     mapped: bool = True  # whether the controller is given the terrain
     surface: NamedSurface = Surface(**SURFACES["concrete"])
     patches: list[Patch] = Field(default_factory=list)

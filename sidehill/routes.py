@@ -10,4 +10,5 @@ from controller.planning.prepare import Prepared, prepare
 
 def prepare_files(settings: Settings, route_file: Path, terrain_file: Path | None) -> Prepared:
     route = read_route(route_file)
-    return prepare(settings, route, terrain_file and read_terrain(terrain_file, route.points_m))
+    terrain = read_terrain(terrain_file, route.points_m) if terrain_file else None
+    return prepare(settings, route, terrain)

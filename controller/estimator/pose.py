@@ -22,7 +22,7 @@ def set_pose(parameters: Parameters, state: State, x_m: float, y_m: float, yaw_r
     surveyed = parameters.source != Source.NONE
     set_belief(state, X, x_m, 0.02 if surveyed else 0.0)
     set_belief(state, Y, y_m, 0.02 if surveyed else 0.0)
-    set_belief(state, YAW, wrap(yaw_rad), radians(1.5) if surveyed else 0.0)
+    set_belief(state, YAW, wrap(yaw_rad), radians(1.2) if surveyed else 0.0)
     state.has_position = state.has_heading = state.heading_confirmed = True
 
 

@@ -24,6 +24,13 @@ class Prepared:
     departure_m: float  # how far the smooth path and the given points are apart, at the most
 
     @property
+    def summary(self) -> str:
+        return (
+            f"The route is {self.course.header[0].length_m:.1f} m long. Made smooth, it departs "
+            f"from the given points by {100 * self.departure_m:.1f} cm at most."
+        )
+
+    @property
     def start_pose(self) -> tuple[float, float, float]:
         first = self.course.points[0]
         return float(first.x_m), float(first.y_m), float(first.heading_rad)

@@ -50,9 +50,9 @@ def _preload(parameters: Parameters, state: State) -> None:
         _apply_brake(state)
         return
     state.force_n = clamp(holding_force_n(state), parameters.max_force_n)
-    sweep_s = abs(state.steer_rad - state.servo_rad) / parameters.max_steer_rate_rad_s
-    waited = state.phase_s >= max(PRELOAD_S, 4 * parameters.drive_response_s)
-    if waited and state.board_armed and (sweep_s < 0.1 or state.phase_s > 4 * PRELOAD_S):
+    sweep_s = min(parameters.max_steer_rad / parameters.max_steer_rate_rad_s, 4 * PRELOAD_S)
+    waited = state.phase_s >= max(PRELOAD_S, 4 * parameters.drive_response_s, sweep_s)
+    if waited and state.board_armed:
         doubt_load(parameters, state)
         _enter(state, Phase.ROLLING)
 

@@ -5,7 +5,7 @@ law steers the direction of travel, not the nose, onto the route, and adds the a
 the two axles will slip.
 """
 
-from math import atan, cos, sin, tan
+from math import atan, cos, hypot, sin, tan
 
 from controller.course import Course, place_at
 from controller.estimator.motion import YAW_RATE_LAG_S
@@ -23,11 +23,13 @@ from controller.state import (
     State,
 )
 
-BANK_LENGTH_M = 0.15  # these four are for the reference wheelbase
+BANK_LENGTH_M = 0.15  # these lengths are for the reference wheelbase
 TYRE_LEAD_M = 0.05
 CURVE_SPAN_M = 0.1
 TRIM_LENGTH_M = 0.5
 OFFSET_LENGTH_M = 4.0
+CALMING_M = 0.03
+LONGEST_CALMING_S = 0.75
 TRIM_SPEED_M_S = 0.1
 MAX_TRIM_RAD = 0.15
 
@@ -37,14 +39,23 @@ def slip_stanley_rad(parameters: Parameters, course: Course, state: State) -> fl
     speed, direction = state.belief[SPEED], state.direction
     bank_rate = _bank_rate_per_m(parameters, state)
     cross_track_m, course_error_rad = _errors_ahead(parameters, course, state, bank_rate)
-    length_m = parameters.settle_length_m + parameters.settle_time_s * abs(speed)
+    length_m = hypot(parameters.settle_length_m, parameters.settle_time_s * speed)
     approach_rad = direction * course_error_rad + atan(cross_track_m / (2 * length_m))
     feedback_rad = -2 * parameters.wheel_base_m / length_m * approach_rad
 
     bank_g = tan(state.belief[ROLL])
     state.gravity_steer_rad = _steer_for(parameters, state, 0.0, bank_g)
     _learn_trim(parameters, state)
-    return _feed_forward_rad(parameters, course, state, bank_rate) + feedback_rad - state.trim_rad
+    ahead_rad = _feed_forward_rad(parameters, course, state, bank_rate)
+    wanted_rad = clamp(ahead_rad + feedback_rad - state.trim_rad, parameters.max_steer_rad)
+    return lagged(state.steer_rad, wanted_rad, state.dt_s, _calming_s(parameters, state))
+
+
+@kernel
+def _calming_s(parameters: Parameters, state: State) -> float:
+    """Steering acts by the metre, so at low speed it can take its time and spare the servo."""
+    speed_m_s = abs(state.belief[SPEED]) / parameters.size
+    return max(CALMING_M / (speed_m_s + CALMING_M / LONGEST_CALMING_S) - 2 * TICK_S, 0.0)
 
 
 @kernel
@@ -104,7 +115,7 @@ def _feed_forward_rad(
     """The steering that the route will need when the servo has answered."""
     belief, leg = state.belief, course.legs[state.leg]
     speed, pitch_rad, roll_rad = belief[SPEED], belief[PITCH], belief[ROLL]
-    lead_s = max(parameters.steer_response_s - 2 * TICK_S, 0.0)
+    lead_s = max(parameters.steer_response_s - 2 * TICK_S, 0.0) + _calming_s(parameters, state)
     ahead_m = state.along_m + lead_s * abs(speed) + TYRE_LEAD_M * parameters.size
     span_m = CURVE_SPAN_M * parameters.size
     curvature = place_at(course.points, leg, ahead_m).curvature_per_m

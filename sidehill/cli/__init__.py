@@ -5,7 +5,7 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, ground, replay, sim, vehicle
+from sidehill.cli import cosim, demo, ground, replay, run, sim, vehicle
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -16,6 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    demo.demo,
+    run.run,
     sim.sim,
     cosim.cosim,
     replay.replay,

@@ -36,7 +36,8 @@ def ground(
     found = ground_pose(settings, grid, x_m, y_m, yaw_rad)
     if found is None:
         west_m, south_m = grid.west_m - grid.cell_m / 2, grid.south_m - grid.cell_m / 2
-        north_m, east_m = np.multiply(grid.heights_m.shape, grid.cell_m) + [south_m, west_m]
+        rows, columns = grid.heights_m.shape
+        east_m, north_m = west_m + columns * grid.cell_m, south_m + rows * grid.cell_m
         raise InputError(
             f"{terrain}: at --pose={pose} a wheel is off the map or over a hole in it. "
             f"The map covers x {west_m:.1f} to {east_m:.1f} and y {south_m:.1f} to {north_m:.1f}."

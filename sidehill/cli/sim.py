@@ -59,6 +59,6 @@ def sim(
         ending["reason"],
         f"true cross-track error: {100 * score.tally.max_cross_track_m:.1f} cm at most, "
         f"{100 * score.rms_cross_track_m:.1f} cm RMS",
-        f"smoothing moved the route by {100 * staged.prepared.departure_m:.1f} cm at most",
+        staged.prepared.summary,
     )
     raise typer.Exit(0 if ending["mode"] == "arrived" else 1)

@@ -63,7 +63,7 @@ class LockStep:
     def run(self, on_tick: Callable[[], object] = lambda: None) -> None:
         """Until it has halted and stands braked, or has plainly failed to set off or to arrive."""
         outputs, plant = self.outputs, self.rig.plant
-        phases = (
+        phases: tuple[tuple[Callable[[], bool], float], ...] = (
             (lambda: outputs.mode not in (Mode.STARTING, Mode.READY), START_UP_S),
             (lambda: outputs.mode != Mode.DRIVING, self._patience_s()),
             (lambda: outputs.parked and plant.at_rest and plant.braked, SETTLE_S),

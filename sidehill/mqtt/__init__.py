@@ -1,0 +1,1 @@
+"""The vehicle on MQTT: state and status out, commands and fixes in."""

@@ -1,0 +1,39 @@
+"""A broker inside the demo, on loopback only. A vehicle should use Mosquitto."""
+
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from amqtt.broker import Broker
+
+LOOPBACK = "127.0.0.1"
+
+
+def free_port(usual: int) -> int:
+    """The usual port, or any other if that is taken."""
+    try:
+        probe = socket.create_server((LOOPBACK, usual))
+    except OSError:
+        probe = socket.create_server((LOOPBACK, 0))
+    with probe:
+        return int(probe.getsockname()[1])
+
+
+@asynccontextmanager
+async def embedded_broker(port: int) -> AsyncIterator[None]:
+    for name in ("amqtt", "transitions"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    broker = Broker(
+        {
+            "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
+            "plugins": {
+                "amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}
+            },
+        }
+    )
+    await broker.start()
+    try:
+        yield
+    finally:
+        await broker.shutdown()

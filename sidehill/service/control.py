@@ -1,0 +1,110 @@
+"""The control process: read the devices, step, write the devices, at 100 Hz."""
+
+import pickle
+import signal
+import socket
+import sys
+import time
+from collections import deque
+
+from config.errors import InputError
+from controller.maths import TICK_S
+from controller.records import Command
+from controller.step import step
+from drivers.samples import Fix
+from sidehill.core import Core, compile_step
+from sidehill.service.devices import open_devices
+from sidehill.service.messages import Channel, NewRoute, Notice, Order, Quit, Setup, Tick, map_route
+from sidehill.service.realtime import deadlines, raise_priority, settle_memory
+
+PRIORITY = 50
+HEARTBEAT_TIMEOUT_S = 1.0
+QUIT_TIMEOUT_S = 10.0
+
+
+class Control:
+    def __init__(self, setup: Setup, channel: Channel) -> None:
+        self._channel = channel
+        self._core = Core(setup.settings, setup.saved_pose)
+        self._core.autostart = setup.autostart
+        self._imu, self._link, self._gnss = open_devices(setup.settings, setup.i2c_socket)
+        self._orders: list[Order] = []
+        self._fixes: deque[Fix] = deque(maxlen=8)
+        self._heard_s = 0.0
+        self._quit_s: float | None = None
+
+    def quit(self, *_: object) -> None:
+        """Stop under control, set the brake, and then leave."""
+        self._quit_s = self._quit_s or time.monotonic()
+
+    def run(self) -> None:
+        self._listen()
+        settle_memory()
+        if not raise_priority(PRIORITY):
+            self._channel.send(Notice("No real-time priority (ulimit -r), so ticks may be late."))
+        self._heard_s = first_s = time.monotonic() + TICK_S
+        self._imu.start(first_s)
+        core = self._core
+        for ticks, (number, lateness_s) in enumerate(deadlines(first_s, TICK_S), start=1):
+            self._listen()
+            serials = self._tick(number, lateness_s)
+            records = bytes(core.inputs.memory), bytes(core.outputs.memory)
+            self._channel.send(Tick(ticks, number + 1 - ticks, serials, *records))
+            if self._quit_s and (
+                core.outputs.fields.parked or time.monotonic() > self._quit_s + QUIT_TIMEOUT_S
+            ):
+                return
+
+    def _tick(self, number: int, lateness_s: float) -> list[int]:
+        core, link = self._core, self._link
+        samples, reading = self._imu.poll(), link.poll()
+        fix = self._gnss.poll() if self._gnss else self._fixes.popleft() if self._fixes else None
+        now_s = time.monotonic()
+        core.begin(number, now_s, lateness_s)
+        core.add_imu(samples)
+        core.add_board(reading, link.bad_frames)
+        core.add_fix(fix)
+        orders, self._orders = self._orders, []
+        command = next((order.command for order in orders if order.command), Command.NONE)
+        core.add_operator(
+            Command.STOP if self._quit_s else command,
+            estop=any(order.estop for order in orders),
+            lost=self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S,
+        )
+        outputs = core.step()
+        link.send(outputs.steer_rad, outputs.force_n, outputs.brake, outputs.arm)
+        return [order.serial for order in orders]
+
+    def _listen(self) -> None:
+        for message, files in self._channel.receive():
+            self._heard_s = time.monotonic()
+            if isinstance(message, Order):
+                self._orders.append(message)
+            elif isinstance(message, Fix):
+                self._fixes.append(message)
+            elif isinstance(message, NewRoute):
+                self._core.load(map_route(message, files[0]), message.number)
+            elif isinstance(message, Quit):
+                self.quit()
+        if self._channel.closed:
+            self.quit()
+
+
+def main() -> None:
+    channel = Channel(socket.socket(fileno=int(sys.argv[1])))
+    setup: Setup = pickle.load(sys.stdin.buffer)
+    compile_step(setup.settings)
+    # Compiling in mid-tick would take seconds. From here on it is an error instead.
+    getattr(step, "disable_compile", lambda: None)()
+    try:
+        control = Control(setup, channel)
+    except InputError as error:
+        channel.send(Notice(str(error), fatal=True))
+        return
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, control.quit)
+    control.run()
+
+
+if __name__ == "__main__":
+    main()

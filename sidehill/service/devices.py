@@ -1,0 +1,84 @@
+"""Opens the vehicle's devices, and says which is missing."""
+
+import socket
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from threading import Thread
+from typing import TypeVar
+
+from config.errors import InputError
+from config.settings import Settings
+from controller.maths import TICK_S
+from drivers.gnss import Gnss
+from drivers.i2c import I2cChip
+from drivers.mpu6050 import Mpu6050
+from drivers.samples import ImuBatch
+from drivers.serial_port import SerialPort
+from drivers.wires import Bus
+from firmware_bridge.link import Link
+from sidehill.service.realtime import deadlines
+from sidehill.service.socket_bus import SocketBus
+
+IMU_LEAD_S = 0.004  # two samples take under 3.5 ms to read, even at 100 kHz
+TRY_SIMULATION = "To run without hardware, add --sim hillside."
+Device = TypeVar("Device")
+
+
+def require_devices(settings: Settings) -> None:
+    """Checked before anything slow, and without opening a port, which would reset the board."""
+    paths = {
+        "the IMU's I2C bus (imu.bus)": f"/dev/i2c-{settings.imu.bus}",
+        "the microcontroller (bridge.port)": settings.bridge.port,
+    }
+    if settings.position.source == "gnss":
+        paths["the GNSS receiver (gnss.port)"] = settings.gnss.port
+    missing = [f"{path}, {what}" for what, path in paths.items() if not Path(path).exists()]
+    if missing:
+        raise InputError(f"Missing: {'; '.join(missing)}.\n{TRY_SIMULATION}")
+
+
+class ImuReader:
+    """Reads the IMU on its own thread, just before each tick: a stuck bus blocks for a second."""
+
+    def __init__(self, bus: Bus) -> None:
+        self.driver = Mpu6050(bus, time.monotonic)
+        self._batches: deque[ImuBatch] = deque(maxlen=100)
+
+    def start(self, first_tick_s: float) -> None:
+        Thread(target=self._read, args=(first_tick_s - IMU_LEAD_S,), daemon=True).start()
+
+    def poll(self) -> ImuBatch:
+        batches = [self._batches.popleft() for _ in range(len(self._batches))]
+        samples = [sample for batch in batches for sample in batch.samples]
+        return ImuBatch(samples, sum(batch.lost for batch in batches))
+
+    def _read(self, first_s: float) -> None:
+        for _ in deadlines(first_s, TICK_S):
+            self._batches.append(self.driver.poll())
+
+
+def open_devices(settings: Settings, i2c_socket: int | None) -> tuple[ImuReader, Link, Gnss | None]:
+    imu, bridge, gnss = settings.imu, settings.bridge, settings.gnss
+    bus: Bus
+    if i2c_socket is None:
+        bus = _open(f"/dev/i2c-{imu.bus}", "imu.bus", lambda: I2cChip(imu.bus, imu.address))
+    else:
+        bus = SocketBus(socket.socket(fileno=i2c_socket))
+    port = _open(bridge.port, "bridge.port", lambda: SerialPort(bridge.port, bridge.baud))
+    receiver = None
+    if settings.position.source == "gnss":
+        gnss_port = _open(gnss.port, "gnss.port", lambda: SerialPort(gnss.port, gnss.baud))
+        receiver = Gnss(gnss_port, time.monotonic, settings)
+    return ImuReader(bus), Link(port, time.monotonic, settings), receiver
+
+
+def _open(path: str, key: str, opener: Callable[[], Device]) -> Device:
+    try:
+        return opener()
+    except OSError as error:
+        raise InputError(
+            f"{path} ({key}) cannot be opened: {error}.\nCheck that nothing else has it open, and "
+            f"that you are in the i2c and dialout groups. {TRY_SIMULATION}"
+        ) from None

@@ -1,0 +1,63 @@
+"""Where the vehicle last parked, kept so that its next start can guess the heading."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from config.section import Number, Section
+from config.settings import Settings
+from controller.maths import Vector
+from controller.records import Outputs
+
+CHECK_S = 1.0
+
+
+class SavedPose(Section):
+    version: Literal[1] = 1
+    x_m: Number
+    y_m: Number
+    yaw_rad: Number
+
+
+class PoseFile:
+    def __init__(self, settings: Settings, simulated: bool, tell: Callable[[str], None]) -> None:
+        name = f"{settings.mqtt.vehicle_id}{'.simulated' if simulated else ''}.pose.json"
+        self._path: Path = settings.log.dir / name
+        self._wanted = settings.position.source != "none"  # only fixes can confirm a guess
+        self._tell = tell
+        self._saved = False
+
+    def read(self) -> Vector | None:
+        """It is only a guess, so a file that is missing or torn is no guess and no error."""
+        try:
+            pose = SavedPose.model_validate_json(self._path.read_bytes())
+        except (OSError, ValidationError):
+            return None
+        return pose.x_m, pose.y_m, pose.yaw_rad
+
+    async def keep(self, outputs: Outputs) -> None:
+        while True:
+            await asyncio.sleep(CHECK_S)
+            await self.save(outputs)
+
+    async def save(self, outputs: Outputs) -> None:
+        """Once for each time that it parks."""
+        known = (
+            self._wanted and outputs.parked and outputs.has_position and outputs.heading_confirmed
+        )
+        if known and not self._saved:
+            x_m, y_m, _ = outputs.position_m
+            await asyncio.to_thread(
+                self._write, SavedPose(x_m=x_m, y_m=y_m, yaw_rad=outputs.rpy_rad[2])
+            )
+        self._saved = known
+
+    def _write(self, pose: SavedPose) -> None:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.write_text(pose.model_dump_json())
+        except OSError as error:
+            self._tell(f"{self._path}: the pose cannot be saved: {error.strerror}.")

@@ -1,0 +1,90 @@
+"""The live service, with the hardware process in place of a vehicle."""
+
+import asyncio
+import json
+import os
+import socket
+import tty
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from config.settings import Settings
+from drivers.samples import Fix
+from hil.world import World
+from sidehill.service.children import child
+from sidehill.service.service import Job, serve
+from sidehill.service.vehicle import Vehicle
+
+Watcher = Callable[[Vehicle, dict[str, Any]], Coroutine[Any, Any, None]]
+
+
+class SimulatedVehicle:
+    def __init__(
+        self, settings: Settings, i2c_socket: socket.socket, reports: socket.socket
+    ) -> None:
+        self.settings = settings  # with its ptys for ports
+        self.i2c_socket = i2c_socket
+        self.truth: dict[str, Any] = {}
+        self._reports = reports
+
+    async def follow(self, vehicle: Vehicle) -> None:
+        """Keep the truth fresh, and hand on external fixes."""
+        loop = asyncio.get_running_loop()
+        while data := await loop.sock_recv(self._reports, 4096):
+            if fix := self._take(data):
+                vehicle.give_fix(fix)
+        await asyncio.Future()  # with its hardware gone, the service runs on and faults
+
+    def read_last_words(self) -> None:
+        with suppress(BlockingIOError):
+            while data := self._reports.recv(4096):
+                self._take(data)
+
+    def _take(self, data: bytes) -> Fix | None:
+        report = json.loads(data)
+        self.truth.update(report.get("truth", {}))
+        return Fix(*report["fix"]) if "fix" in report else None
+
+
+async def serve_simulated(job: Job, world: World, watch: Watcher) -> dict[str, Any]:
+    """`watch` runs beside the service, and is given the truth as it changes."""
+    with _simulated_vehicle(world) as simulated:
+        job = replace(job, settings=simulated.settings, i2c_socket=simulated.i2c_socket)
+        result = await serve(job, simulated.follow, lambda vehicle: watch(vehicle, simulated.truth))
+    return {**result, "truth": simulated.truth}
+
+
+@contextmanager
+def _simulated_vehicle(world: World) -> Iterator[SimulatedVehicle]:
+    """On leaving, `truth` tells how the vehicle ended."""
+    with ExitStack() as files:
+        i2c, chip_i2c = map(files.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))
+        reports, reporter = map(files.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))
+        board_pty, board_path = files.enter_context(_pty())
+        receiver_pty, receiver_path = files.enter_context(_pty())
+        ports = {
+            "bridge": world.settings.bridge.model_copy(update={"port": board_path}),
+            "gnss": world.settings.gnss.model_copy(update={"port": receiver_path}),
+        }
+        simulated = SimulatedVehicle(world.settings.model_copy(update=ports), i2c, reports)
+        theirs = [chip_i2c.fileno(), reporter.fileno(), board_pty, receiver_pty]
+        with child("sidehill.simulation.hardware", world, theirs), i2c:
+            chip_i2c.close()
+            reporter.close()
+            reports.recv(4096)  # it is ready
+            reports.setblocking(False)
+            yield simulated
+        simulated.read_last_words()
+
+
+@contextmanager
+def _pty() -> Iterator[tuple[int, str]]:
+    device_end, host_end = os.openpty()
+    tty.setraw(host_end)
+    try:
+        yield device_end, os.ttyname(host_end)
+    finally:
+        os.close(device_end)
+        os.close(host_end)
