@@ -14,6 +14,7 @@ from config.vehicle import Vehicle
 
 Law = Literal["slip-stanley", "gravity-stanley", "stanley", "pure-pursuit"]
 Row = tuple[Number, Number, Number, Number]
+Leak = Annotated[Number, Field(ge=-0.1, le=0.1)]
 Seconds = Annotated[Number, Field(ge=0, le=2)]
 
 
@@ -75,6 +76,7 @@ class Imu(Section):
     mounting_rpy_rad: Vector = (0.0, 0.0, 0.0)
     position_m: Vector = (0.0, 0.0, 0.0)
     accel_offset_m_s2: Vector = (0.0, 0.0, 0.0)
+    gyro_leak: tuple[Leak, Leak] | None = None
 
     @field_validator("mounting_rpy_rad")
     @classmethod

@@ -17,6 +17,7 @@ POWER_UP_S = 4.0  # a bootloader alone takes 1.4 s
 ARMING_S = 3.0
 ROLL_BACK_M = 0.04
 STALL_S = 2.5
+SLIPPING_S = 5.0  # longer, and speed by the accelerometer alone cannot be steered by
 RTK_AGE_S = 1.5
 BUMP_M_S2 = 0.35  # 2° more than the brake holds cannot be put down to a bump
 
@@ -44,8 +45,12 @@ def drive_fault(parameters: Parameters, state: State) -> Finding:
         return Reason.NOT_ARMED, 0.0
     if state.retreat_m > ROLL_BACK_M + parameters.count_m:
         return Reason.ROLLED_BACK, state.retreat_m
+    if state.slipped_s > SLIPPING_S:
+        return Reason.NO_TRACTION, 0.0
     if state.stalled_s > STALL_S:
-        spinning = state.direction * state.wheel_speed_m_s > 0.5 * state.target_m_s
+        spinning = (
+            state.slipped_s > 0 or state.direction * state.wheel_speed_m_s > 0.5 * state.target_m_s
+        )
         return (Reason.NO_TRACTION if spinning else Reason.STALLED), 0.0
     return CLEAR
 

@@ -13,6 +13,7 @@ from controller.state import PITCH, ROLL, SPEED, YAW, State, X, Y
 MAP_ERROR_RAD = radians(4)
 MAP_ERROR_LAG_S = 1.0
 SMOOTHING_M = 0.5
+TREND_M = 1.5
 
 Wheels = tuple[float, float, float, float]  # front left, front right, rear left, rear right
 
@@ -117,7 +118,13 @@ def follow_ground(parameters: Parameters, course: Course, state: State) -> None:
     step_m = max(abs(belief[SPEED]), 0.3) * state.dt_s
     length_m = SMOOTHING_M * parameters.size
     state.smooth_pitch_rad = lagged(state.smooth_pitch_rad, belief[PITCH], step_m, length_m)
+    state.past_pitch_rad = lagged(state.past_pitch_rad, state.smooth_pitch_rad, step_m, TREND_M)
     state.smooth_roll_rad = lagged(state.smooth_roll_rad, belief[ROLL], step_m, length_m)
+
+
+@kernel
+def pitch_trend_rad_per_m(state: State) -> float:
+    return (state.smooth_pitch_rad - state.past_pitch_rad) / TREND_M
 
 
 @kernel

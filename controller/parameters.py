@@ -40,6 +40,8 @@ class Parameters(Protocol):
 
     body_from_chip: Annotated[Floats, 3, 3]
     accel_offset_m_s2: Three
+    gyro_leak: Annotated[Floats, 2]
+    gyro_leak_sigma: float
     imu_position_m: Three
     count_m: float  # a wheel's travel for one encoder count
     source: int
@@ -113,6 +115,8 @@ def _fill_sensors(fields: Parameters, settings: Settings) -> None:
         for row, value in enumerate(to_map(axis, *settings.imu.mounting_rpy_rad)):
             fields.body_from_chip[row][column] = value
     fields.accel_offset_m_s2[:] = settings.imu.accel_offset_m_s2
+    fields.gyro_leak[:] = settings.imu.gyro_leak or (0.0, 0.0)
+    fields.gyro_leak_sigma = 0.002 if settings.imu.gyro_leak else 0.013
     fields.imu_position_m[:] = settings.imu.position_m
     fields.count_m = tau * settings.vehicle.wheel_radius / settings.encoders.counts_per_turn
     fields.source = Source[settings.position.source.upper()]

@@ -91,7 +91,7 @@ TEXTS = {
         "wiring, then send reset."
     ),
     Reason.STALLED: "Driven, but not moving. Check for an obstacle or overload, then send reset.",
-    Reason.NO_TRACTION: "The wheels spin and the vehicle does not move. Free it, then send reset.",
+    Reason.NO_TRACTION: "The driven wheels have lost their grip. Free them, then send reset.",
     Reason.TOO_STEEP: (
         "A descent of {:.1f}° is more than the brake and tyres hold. Recover the vehicle "
         "uphill, then send reset."

@@ -103,6 +103,7 @@ class Outputs(Protocol):
     wheel_scale: float
     gyro_bias_rad_s: Three
     gyro_scale: float
+    gyro_leak: Annotated[Floats, 2]  # the share of yaw rate that shows as roll and pitch rate
     effective_mass_kg: float
     fix_latency_s: float
 

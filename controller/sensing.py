@@ -27,6 +27,12 @@ def sense(parameters: Parameters, state: State, inputs: Inputs) -> None:
 
 
 @kernel
+def imu_is_fresh(state: State) -> bool:
+    """Whether the last sample can still stand in for those that are missing."""
+    return state.imu_age_s < 0.07
+
+
+@kernel
 def _read_clock(state: State, inputs: Inputs) -> None:
     state.dt_s = TICK_S
     if abs(inputs.t_s) < MAX_TIME_S:

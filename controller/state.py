@@ -77,7 +77,11 @@ class Estimate(Protocol):
     wheel_speed_m_s: float
     wheel_split_m_s: float  # how much faster the right wheel turns than the yaw rate explains
     slip_m_s: float  # wheel speed that the filter cannot explain
+    slipping_s: float  # this time
+    slipped_s: float  # lately
     gripping_s: float
+    speed_pull_m_s: float
+    pitch_pull_rad: float
     estimating: bool
     slipping: bool
 
@@ -125,6 +129,7 @@ class Ground(Protocol):
     map_error_rad: float
     smooth_pitch_rad: float
     smooth_roll_rad: float
+    past_pitch_rad: float  # smoothed over further, so that the difference is a trend
     on_map: bool
 
 
@@ -156,11 +161,13 @@ class Driving(Protocol):
     holding_force_n: float
     target_m_s: float  # along the direction of travel, as are the next three
     expected_m_s: float  # the target, after the drive's lag
-    allowed_slip_m_s: float
+    usual_slip_m_s: float
     integral_n: float
     halting_s: float
     retreat_m: float  # of the wheels, from their furthest point
-    caught_m: float  # the part of that which the force has already answered
+    caught_m_s2: float  # what has been added to the integral in answer to that
+    grip_sign: float  # +1 while limiting spin, -1 while limiting lock, otherwise 0
+    grip_n: float  # what the tyres can give that way
     stalled_s: float
     leg_done: bool
 

@@ -125,6 +125,8 @@ def _report_learning(state: State, outputs: Outputs) -> None:
     outputs.wheel_scale = 1 + belief[WHEEL_ERROR]
     for axis in range(3):
         outputs.gyro_bias_rad_s[axis] = belief[GYRO_BIAS + axis]
+    for axis in range(2):
+        outputs.gyro_leak[axis] = belief[GYRO_ERROR + axis]
     outputs.gyro_scale = 1 / (1 - belief[GYRO_ERROR + 2])
     outputs.effective_mass_kg = state.mass_kg
     outputs.fix_latency_s = belief[FIX_LATENCY]

@@ -18,8 +18,9 @@ class Rig:
         settings, fixes, seed = world.settings, world.scenario.fixes, world.seed
         self.plant = Plant(world)
         self.score = Score(world.route, settings.vehicle.wheel_base)
-        self._mount = ImuMount(settings.imu, seed)
-        self.imu = ImuEmulator(self._mount.errors, random_stream(seed, "imu"))
+        self._mount = ImuMount(settings.imu, seed, world.scenario.truth.imu == "perfect")
+        self.imu_errors = self._mount.errors
+        self.imu = ImuEmulator(self.imu_errors, random_stream(seed, "imu"))
         self.board = BoardEmulator(settings.encoders.counts_per_turn, random_stream(seed, "board"))
         self.receiver: ReceiverEmulator | None = None
         self.locator: LocatorEmulator | None = None

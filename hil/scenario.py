@@ -2,7 +2,7 @@
 
 from math import ceil, cos, radians, sin
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -84,7 +84,8 @@ class TrueVehicle(Section):
     stiction_n: NotNegative = 0.0
     wheel_sag_m: Positive = 0.03
     battery_v: Positive = 24.0
-    calibrated: bool = True
+    # A part from within the datasheet's limits, with or without its calibration; or noise alone.
+    imu: Literal["calibrated", "uncalibrated", "perfect"] = "calibrated"
 
 
 class Start(Section):

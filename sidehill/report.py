@@ -29,7 +29,7 @@ def state(outputs: Outputs) -> dict[str, Any]:
         "learned": _fields(
             outputs,
             "rear_compliance_rad_per_g steering_offset_rad wheel_scale gyro_bias_rad_s "
-            "gyro_scale effective_mass_kg fix_latency_s",
+            "gyro_scale gyro_leak effective_mass_kg fix_latency_s",
         ),
     }
 

@@ -9,8 +9,9 @@ from math import cos, radians, sin, tan
 from controller.estimator.kalman import propagate
 from controller.estimator.priors import drift
 from controller.jit import kernel
-from controller.maths import G_M_S2, Vector, cross, lagged, to_map
+from controller.maths import G_M_S2, TICK_S, Vector, clamp, cross, lagged, to_map
 from controller.parameters import Parameters
+from controller.sensing import imu_is_fresh
 from controller.state import (
     ACCEL_BIAS,
     GYRO_BIAS,
@@ -33,12 +34,17 @@ PITCH_RATE_LAG_S = 0.09
 ACCEL_LAG_S = 0.1
 GYRO_NOISE_RAD_S = radians(0.05)  # the least that is assumed, for the mean over a tick
 ACCEL_NOISE_M_S2 = 0.05
+BLIND_ACCEL_M_S2 = 2.0
+BLIND_WANDER = 0.05  # metres or radians, in a second
 
 
 @kernel
 def predict(parameters: Parameters, state: State) -> None:
-    rates = _body_rates(state)
-    force = _specific_force(parameters, state, rates)
+    if imu_is_fresh(state):
+        rates = _body_rates(state)
+        force = _specific_force(parameters, state, rates)
+    else:
+        rates, force = _motion_without_imu(parameters, state)
     _fill_jacobian(state, rates)
     propagate(state)
     step_m = abs(state.belief[SPEED]) * state.dt_s
@@ -79,6 +85,25 @@ def _specific_force(parameters: Parameters, state: State, rates: Vector) -> Vect
         accel[1] - belief[ACCEL_BIAS + 1] - tangential[1] - centripetal[1],
         accel[2] - tangential[2] - centripetal[2],
     )
+
+
+@kernel
+def _motion_without_imu(parameters: Parameters, state: State) -> tuple[Vector, Vector]:
+    """Suppose a steady speed on an even slope, turning as the wheels say, and doubt all of it."""
+    belief, dt_s = state.belief, state.dt_s
+    turn_rad_s = (state.right_speed_m_s - state.left_speed_m_s) / parameters.wheel_tread_m
+    level_m_s2 = G_M_S2 * cos(belief[PITCH])
+    force = (
+        -G_M_S2 * sin(belief[PITCH]),
+        level_m_s2 * sin(belief[ROLL]) + turn_rad_s * belief[SPEED],
+        level_m_s2 * cos(belief[ROLL]),
+    )
+    for index in (SPEED, SIDE_SPEED):
+        state.covariance[index, index] += BLIND_ACCEL_M_S2**2 * TICK_S * dt_s
+    if not state.still:
+        for index in (X, Y, YAW, PITCH, ROLL):
+            state.covariance[index, index] += BLIND_WANDER**2 * dt_s
+    return (0.0, 0.0, clamp(turn_rad_s, 3.0)), force
 
 
 @kernel

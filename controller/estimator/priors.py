@@ -54,9 +54,11 @@ def begin(parameters: Parameters, state: State) -> None:
     set_belief(state, SIDE_SPEED, 0.0, 0.1)
     for axis in range(3):
         set_belief(state, GYRO_BIAS + axis, state.gyro_rad_s[axis] if at_rest else 0.0, radians(3))
-        set_belief(state, GYRO_ERROR + axis, 0.0, 0.015)
-    set_belief(state, ACCEL_BIAS, 0.0, 0.05)
-    set_belief(state, ACCEL_BIAS + 1, 0.0, 0.05)
+    for axis in range(2):
+        set_belief(state, GYRO_ERROR + axis, parameters.gyro_leak[axis], parameters.gyro_leak_sigma)
+    set_belief(state, GYRO_ERROR + 2, 0.0, 0.015)
+    set_belief(state, ACCEL_BIAS, 0.0, 0.035)
+    set_belief(state, ACCEL_BIAS + 1, 0.0, 0.035)
     compliance = parameters.rear_compliance_rad_per_g
     set_belief(state, WHEEL_ERROR, 0.0, 0.01)
     set_belief(state, SIDE_COMPLIANCE, compliance, 0.4 * compliance)
@@ -67,6 +69,7 @@ def begin(parameters: Parameters, state: State) -> None:
     state.wheel_speed_m_s = speed_m_s
     state.resting_s = 1.0 if at_rest else 0.0
     state.smooth_pitch_rad, state.smooth_roll_rad = state.belief[PITCH], state.belief[ROLL]
+    state.past_pitch_rad = state.belief[PITCH]
     state.estimating = True
 
 

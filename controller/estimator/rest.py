@@ -6,6 +6,7 @@ from controller.estimator.kalman import fuse, new_measurement, residual_variance
 from controller.estimator.priors import LEARNED_FROM_FIXES
 from controller.jit import kernel
 from controller.maths import lagged
+from controller.sensing import imu_is_fresh
 from controller.state import GYRO_BIAS, SPEED, Phase, State
 
 CREEP_M_S = 0.03
@@ -30,7 +31,7 @@ def watch_rest(state: State) -> None:
         state.phase != Phase.ROLLING
         and state.creep_m_s < CREEP_M_S
         and abs(state.belief[SPEED]) < 2 * CREEP_M_S
-        and turn_rad_s < turn_limit_rad_s
+        and (turn_rad_s < turn_limit_rad_s or not imu_is_fresh(state))
     )
     state.resting_s = state.resting_s + state.dt_s if resting else 0.0
     state.still = state.resting_s > REST_S
@@ -43,7 +44,7 @@ def measure_gyro_bias(state: State) -> None:
     A vehicle that is being loaded rocks and settles with its wheels still. That shows as a
     change in the mean rate or in the direction of gravity, and such seconds are passed over.
     """
-    if not state.still or state.imu_age_s > 0.05:
+    if not state.still or not imu_is_fresh(state):
         state.window_sum[:] = 0.0
         state.window_s = 0.0
         state.has_last_window = False

@@ -59,6 +59,7 @@ def _start_again(state: State) -> None:
     state.smooth_accel_m_s2[:] = 0.0
     state.history_count = 0
     state.height_m = state.slip_m_s = state.side_surprise = state.wheel_split_m_s = 0.0
+    state.speed_pull_m_s = state.pitch_pull_rad = 0.0
     state.yaw_rate_rad_s = state.pitch_rate_rad_s = 0.0
     state.estimating = state.gyro_measured = state.had_fix = state.has_anchor = False
     state.has_position = state.has_heading = state.heading_confirmed = False

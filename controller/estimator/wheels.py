@@ -1,9 +1,10 @@
 """What the rear tyres say: the encoders give forward speed, and side load gives side slip."""
 
-from math import cos, sqrt, tan
+from math import cos, tan
 
 from controller.estimator.kalman import fuse, new_measurement, residual_variance
 from controller.estimator.priors import LEARNED_FROM_FIXES, learning
+from controller.estimator.slip import SLIP_LAG_S, remember_pull, watch_slip
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, lagged
 from controller.parameters import Parameters
@@ -20,8 +21,6 @@ from controller.state import (
 )
 
 WHEEL_LAG_S = 0.01
-SLIP_LAG_S = 0.05
-REGRIP_S = 0.15
 PARKED_SIGMA_M_S = 0.003
 
 
@@ -54,8 +53,9 @@ def _use_encoders(parameters: Parameters, state: State, frozen: int) -> None:
     drive_load_g = state.smooth_accel_m_s2[0] / G_M_S2 + direction * parameters.rolling_resistance
     ratio = 1 + belief[WHEEL_ERROR] + direction * belief[DRIVE_COMPLIANCE] * drive_load_g
     residual_m_s = _gripping_wheel_m_s(parameters, state, speed_m_s * ratio) - speed_m_s * ratio
-    _watch_slip(parameters, state, residual_m_s)
-    if state.slipping:
+    was_slipping = state.slipping
+    watch_slip(parameters, state, residual_m_s)
+    if state.slipping or was_slipping:
         return
     new_measurement(state)
     state.sensitivity[SPEED] = ratio
@@ -63,7 +63,9 @@ def _use_encoders(parameters: Parameters, state: State, frozen: int) -> None:
     state.sensitivity[DRIVE_COMPLIANCE] = abs(speed_m_s) * drive_load_g
     sigma_m_s = max(0.015, 0.4 * state.speed_step_m_s) + 0.02 * abs(speed_m_s)
     variance = residual_variance(state, (PARKED_SIGMA_M_S if state.still else sigma_m_s) ** 2)
+    pitch_rad = belief[PITCH]
     fuse(state, residual_m_s, variance, frozen)
+    remember_pull(state, belief[SPEED] - speed_m_s, belief[PITCH] - pitch_rad)
 
 
 @kernel
@@ -82,24 +84,6 @@ def _gripping_wheel_m_s(parameters: Parameters, state: State, expected_m_s: floa
 
 
 @kernel
-def _watch_slip(parameters: Parameters, state: State, residual_m_s: float) -> None:
-    """Wheels that spin or lock part from the accelerometer, which then carries speed alone.
-
-    The margin grows with the filter's doubt about speed, so that it always ends by believing
-    the wheels again.
-    """
-    state.slip_m_s = lagged(state.slip_m_s, residual_m_s, state.dt_s, SLIP_LAG_S)
-    margin_m_s = (
-        0.025
-        + parameters.count_m / SLIP_LAG_S
-        + 0.05 * abs(state.belief[SPEED])
-        + 2 * sqrt(state.covariance[SPEED, SPEED])
-    )
-    state.gripping_s = state.gripping_s + state.dt_s if abs(state.slip_m_s) < margin_m_s else 0.0
-    state.slipping = state.gripping_s == 0 or (state.slipping and state.gripping_s < REGRIP_S)
-
-
-@kernel
 def _use_side_slip(state: State, frozen: int) -> None:
     """A tyre carries side load only by slipping, through an angle that speed does not change."""
     belief = state.belief
@@ -113,7 +97,8 @@ def _use_side_slip(state: State, frozen: int) -> None:
     state.sensitivity[SIDE_COMPLIANCE] = abs(speed_m_s) * load_g
     state.sensitivity[ROLL] = abs(speed_m_s) * compliance
     sigma_m_s = PARKED_SIGMA_M_S if state.still else 0.005 + 0.03 * abs(speed_m_s)
-    if state.slipping:  # a tyre that has let go lengthways has let go sideways too
-        sigma_m_s += 1.0
+    residual_m_s = speed_m_s * slip_rad - belief[SIDE_SPEED]
+    if state.slipping:  # a tyre that has let go lengthways may well have let go sideways too
+        sigma_m_s += 0.15 + 10 * abs(residual_m_s)
     variance = residual_variance(state, sigma_m_s**2)
-    fuse(state, speed_m_s * slip_rad - belief[SIDE_SPEED], variance, frozen)
+    fuse(state, residual_m_s, variance, frozen)

@@ -8,9 +8,9 @@ from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, lagged
 from controller.parameters import Parameters
 from controller.speed.load import learn_load
+from controller.speed.traction import WHEEL_SHARE, wheel_slip_m_s, within_grip_n
 from controller.state import PITCH, SPEED, State
 
-MAX_SLIP = 0.3
 SLIP_LAG_S = 0.1
 MAX_INTEGRAL_M_S2 = 5.0
 CATCH_M_S2_PER_M = 300.0
@@ -57,35 +57,34 @@ def _pitch_ahead_rad(parameters: Parameters, course: Course, state: State) -> fl
 
 @kernel
 def _with_feedback_n(parameters: Parameters, state: State, ahead_n: float) -> float:
-    """The loop closes on the wheels, which answer at once, and forgives them only so much slip.
+    """The loop closes on speed over the ground, so slip on a climb does not slow the vehicle."""
+    slip_m_s = wheel_slip_m_s(state)
+    state.usual_slip_m_s = lagged(state.usual_slip_m_s, slip_m_s, state.dt_s, SLIP_LAG_S)
+    # A little of the wheels' own quick motion damps their winding up against the tyres.
+    wind_up_m_s = WHEEL_SHARE * (slip_m_s - state.usual_slip_m_s)
+    error_m_s = state.expected_m_s - state.direction * state.belief[SPEED] - wind_up_m_s
 
-    So ordinary slip on a climb does not slow the vehicle, but wheels that spin or lock count as
-    too fast or too slow, and the force backs off until they grip.
-    """
-    wheels_m_s = state.direction * state.wheel_speed_m_s
-    slip_m_s = wheels_m_s - state.direction * state.belief[SPEED]
-    forgiven_m_s = clamp(slip_m_s, MAX_SLIP * state.target_m_s + 0.02)
-    state.allowed_slip_m_s = lagged(state.allowed_slip_m_s, forgiven_m_s, state.dt_s, SLIP_LAG_S)
-    error_m_s = state.expected_m_s - (wheels_m_s - state.allowed_slip_m_s)
-
-    gain = parameters.speed_gain_per_s
-    force_n = ahead_n + parameters.mass_kg * gain * error_m_s + state.integral_n
-    if abs(force_n) < parameters.max_force_n or force_n * error_m_s < 0:
-        change_m_s2 = 0.44 * gain**2 * error_m_s * state.dt_s + _catch_m_s2(parameters, state)
-        state.integral_n = clamp(
-            state.integral_n + parameters.mass_kg * change_m_s2,
-            parameters.mass_kg * MAX_INTEGRAL_M_S2,
-        )
-    return clamp(force_n, parameters.max_force_n)
+    gain, mass_kg = parameters.speed_gain_per_s, parameters.mass_kg
+    wanted_n = ahead_n + mass_kg * gain * error_m_s + state.integral_n
+    force_n = clamp(within_grip_n(parameters, state, wanted_n), parameters.max_force_n)
+    if (wanted_n - force_n) * error_m_s <= 0:
+        state.integral_n += mass_kg * 0.44 * gain**2 * error_m_s * state.dt_s
+    state.integral_n += mass_kg * _catch_m_s2(parameters, state)
+    state.integral_n = clamp(state.integral_n, mass_kg * MAX_INTEGRAL_M_S2)
+    return force_n
 
 
 @kernel
 def _catch_m_s2(parameters: Parameters, state: State) -> float:
-    """A ratchet against rolling back, as when it was loaded on a hill.
+    """A ratchet against rolling back, as when it was loaded or unloaded on a hill.
 
     It is far stiffer than the loop could be, but acts only on ground newly lost, so it cannot
-    oscillate.
+    oscillate. It gives no more than a doubled or halved mass would need.
     """
-    lost_m = state.retreat_m - max(state.caught_m, 2 * parameters.count_m)
-    state.caught_m = max(state.caught_m, state.retreat_m) if state.retreat_m > 0 else 0.0
-    return CATCH_M_S2_PER_M * max(lost_m, 0.0)
+    climb_m_s2 = -state.direction * G_M_S2 * sin(state.belief[PITCH])
+    most_m_s2 = max(1.2 * climb_m_s2, -0.4 * climb_m_s2)
+    lost_m = max(state.retreat_m - 2 * parameters.count_m, 0.0)
+    caught_m_s2 = max(min(CATCH_M_S2_PER_M * lost_m, most_m_s2), state.caught_m_s2)
+    more_m_s2 = caught_m_s2 - state.caught_m_s2
+    state.caught_m_s2 = caught_m_s2
+    return more_m_s2

@@ -12,6 +12,7 @@ from controller.state import SPEED, Phase, State
 from controller.tracking import remaining_m
 
 PRELOAD_S = 0.5
+DOWNHILL_SPARED = 0.35
 FADE_S = 0.2
 GOAL_M = 0.002
 OVERRUN_M = 0.05
@@ -39,8 +40,8 @@ def drive(parameters: Parameters, course: Course, state: State) -> None:
 @kernel
 def _enter(state: State, phase: Phase) -> None:
     state.phase, state.phase_s = phase, 0.0
-    state.target_m_s = state.expected_m_s = state.allowed_slip_m_s = state.integral_n = 0.0
-    state.halting_s = state.retreat_m = state.caught_m = state.stalled_s = 0.0
+    state.target_m_s = state.expected_m_s = state.usual_slip_m_s = state.integral_n = 0.0
+    state.halting_s = state.retreat_m = state.caught_m_s2 = state.grip_sign = state.stalled_s = 0.0
 
 
 @kernel
@@ -49,12 +50,17 @@ def _preload(parameters: Parameters, state: State) -> None:
     if state.mode != Mode.DRIVING:
         _apply_brake(state)
         return
-    state.force_n = clamp(holding_force_n(state), parameters.max_force_n)
+    # Setting off downhill, holding back too little only starts it sooner. Holding back too much,
+    # as after unloading, would drive it up the hill.
+    holding_n = holding_force_n(state)
+    spared_n = max(-state.direction * holding_n, 0.0) * DOWNHILL_SPARED
+    state.force_n = clamp(holding_n + state.direction * spared_n, parameters.max_force_n)
     sweep_s = min(parameters.max_steer_rad / parameters.max_steer_rate_rad_s, 4 * PRELOAD_S)
     waited = state.phase_s >= max(PRELOAD_S, 4 * parameters.drive_response_s, sweep_s)
     if waited and state.board_armed:
         doubt_load(parameters, state)
         _enter(state, Phase.ROLLING)
+        state.integral_n = spared_n
 
 
 @kernel

@@ -1,12 +1,12 @@
 """The speed to aim for, tick by tick, along the direction of travel."""
 
-from math import sqrt
+from math import radians, sqrt
 
 from controller.course import Course, place_at
 from controller.grip import braking_m_s2, speed_limit_m_s
-from controller.ground import contacts_on_plane, map_disagrees, stance_on
+from controller.ground import contacts_on_plane, map_disagrees, pitch_trend_rad_per_m, stance_on
 from controller.jit import kernel
-from controller.maths import G_M_S2
+from controller.maths import G_M_S2, clamp
 from controller.parameters import Parameters
 from controller.records import Mode
 from controller.state import SPEED, State
@@ -17,6 +17,9 @@ CREEP_M_S = 0.015
 EASE_S = 0.25
 MAX_LEAD_M_S = 0.3
 HALT_M_S2 = 1.0
+TREND_REACH_M = 2.5
+MAX_TREND_RAD = radians(4)  # a ramp's edge says nothing of the ground beyond it
+WARY_M_S = 0.5
 LOOK_AHEAD_S = (0.7, 1.5, 3.0)
 
 
@@ -77,7 +80,14 @@ def _approach_m_s(parameters: Parameters, distance_m: float) -> float:
 @kernel
 def _limit_on_plane_m_s(parameters: Parameters, course: Course, state: State) -> float:
     """With no map, suppose that this slope goes on, and slow for where the route turns down it."""
-    limit_m_s = parameters.max_speed_m_s
+    # A descent that steepens may pass what the brake holds. Only a slow vehicle stops short of that.
+    steeper_rad = state.smooth_pitch_rad + clamp(
+        pitch_trend_rad_per_m(state) * TREND_REACH_M, MAX_TREND_RAD
+    )
+    limit_m_s = max(
+        speed_limit_m_s(parameters, state.direction, state.smooth_roll_rad, steeper_rad, 0.0),
+        WARY_M_S,
+    )
     for ahead_s in LOOK_AHEAD_S:
         ahead_m = min(ahead_s * state.target_m_s, max(remaining_m(course, state), 0.0))
         place = place_at(course.points, course.legs[state.leg], state.along_m + ahead_m)

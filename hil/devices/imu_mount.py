@@ -20,8 +20,8 @@ CALIBRATION_M_S2 = 0.005 * G_M_S2
 
 
 class ImuMount:
-    def __init__(self, imu: Imu, seed: int) -> None:
-        self.errors = ImuErrors.draw(random_stream(seed, "part"))
+    def __init__(self, imu: Imu, seed: int, perfect: bool = False) -> None:
+        self.errors = ImuErrors() if perfect else ImuErrors.draw(random_stream(seed, "part"))
         self._seed = seed
         chip_from_body = Rotation.from_euler("xyz", imu.mounting_rpy_rad).inv()
         self._rows: list[list[float]] = chip_from_body.as_matrix().tolist()

@@ -54,7 +54,7 @@ def _calibrated_settings(
 ) -> Settings:
     """The simulated chip is not the user's, so it brings its own calibration."""
     settings = load_settings(config, overrides, scenario.settings)
-    if not scenario.truth.calibrated:
+    if scenario.truth.imu != "calibrated":
         return settings
     x, y, z = ImuMount(settings.imu, seed).calibration_m_s2()
     calibration = f"imu.accel_offset_m_s2=[{x:.6f}, {y:.6f}, {z:.6f}]"

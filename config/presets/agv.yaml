@@ -1,0 +1,133 @@
+# The default vehicle: a 50 kg AGV, steered at the front and driven at the rear.
+# Every value here is the default, so keep only what you change. Units are SI and radians.
+# base_link is on the ground under the rear axle's centre: x forward, y left, z up.
+version: 1
+
+# Autoware's ten names. The path of a vehicle_info.param.yaml may stand in place of the mapping.
+vehicle:
+  wheel_radius: 0.1
+  wheel_width: 0.06
+  wheel_base: 0.6         # front axle to rear axle
+  wheel_tread: 0.5        # left wheel centre to right wheel centre
+  front_overhang: 0.15    # front axle to the nose
+  rear_overhang: 0.15     # rear axle to the tail
+  left_overhang: 0.05     # wheel centre to the side; may be negative
+  right_overhang: 0.05
+  vehicle_height: 0.5
+  max_steer_angle: 0.5236 # of the tyres
+
+footprint:                # each margin is added on both sides
+  lateral_margin_m: 0.0
+  longitudinal_margin_m: 0.0
+
+body:
+  mass_kg: 50             # give the heaviest that it will be: braking limits rest on this
+  cg_ahead_m: 0.27        # of the rear axle
+  cg_height_m: 0.25
+
+tyres:
+  # Slip angle for each g of side load: about 0.1 on concrete and 0.35 on grass.
+  # With fixes the rear one is learned, and the front one keeps its difference from it.
+  front_compliance_rad_per_g: 0.11
+  rear_compliance_rad_per_g: 0.09
+  friction: 0.8           # give the worst ground that it will meet: 0.45 on dry grass
+  rolling_resistance: 0.015 # 0.06 on grass
+
+steering:
+  delay_s: 0.02           # from a command to the first movement
+  lag_s: 0.08             # the time constant after that
+  max_rate_rad_s: 1.3
+  centre_us: 1500         # the servo pulse for straight ahead
+  us_per_rad: 950         # negative if a longer pulse steers right
+
+drive:
+  max_force_n: 250        # at the tyres, both together
+  lag_s: 0.05
+  mode: torque            # torque: the driver regulates current. pwm: a plain H-bridge
+  force_constant_n_per_a: 9.0 # pwm only; it is also the back-EMF in volts for each m/s
+  resistance_ohm: 0.35    # pwm only
+  reversed: false
+
+brake:                    # on the rear wheels, and on unless energised
+  max_force_n: 300
+  engage_s: 0.1
+  release_s: 0.1
+
+encoders:                 # on the rear wheels
+  counts_per_turn: 2048   # of the wheel, counting every edge
+  left_reversed: false
+  right_reversed: false
+
+bridge:                   # the microcontroller's serial port
+  port: /dev/ttyUSB0
+  baud: 500000
+
+imu:
+  bus: 1                  # /dev/i2c-1
+  address: 0x68           # 0x69 with AD0 high
+  # The chip's roll, pitch and yaw on the vehicle. Upside down is [3.1416, 0, 0], and with its
+  # x arrow pointing left it is [0, 0, 1.5708].
+  mounting_rpy_rad: [0, 0, 0]
+  position_m: [0, 0, 0]   # from base_link
+  # What the accelerometer reads on level ground, less gravity, in the chip's axes.
+  # Left at zero, slope can be wrong by 3°.
+  accel_offset_m_s2: [0, 0, 0]
+  # The share of yaw rate that shows as roll and pitch rate. Left out, it is learned in the first
+  # turn, at the cost of a degree of slope error there. Copy it from learned.gyro_leak in `state`.
+  gyro_leak: null
+
+position:
+  # none: gyro and wheels alone, which drift. gnss: an RTK receiver. external: fixes over MQTT.
+  source: none
+  antenna_m: [0, 0, 0.5]  # the point that fixes measure, from base_link
+  # [x, y, yaw] at power-on. Left out, it is the route's first pose with no fixes, and is
+  # otherwise found from them.
+  start_pose: null
+
+gnss:
+  port: /dev/ttyACM0
+  baud: 115200
+  latency_s: 0.12         # from a fix's epoch to its arrival; an error of 0.15 s is learned
+  max_correction_age_s: 10
+  baseline_yaw_rad: 0     # two antennas: the direction of their baseline on the vehicle
+  heading_sigma_rad: 0.01
+
+site:
+  # Needed with gnss. The map is east, north and up about this point, which lies at map_m on it:
+  # {latitude_deg: 46.5, longitude_deg: 15.8, height_m: 340, map_m: [0, 0, 0]}
+  origin: null
+
+ground:
+  ray_offset_m: 0         # moves each wheel's ray outboard along its axle
+  rear_axle_pose: null    # 4 × 4, in your own model's frame; `sidehill ground` then places the model
+
+limits:
+  speed_m_s: 1.5
+  tilt_rad: 0.35          # a fault beyond this
+  cross_track_m: 1.0      # a fault beyond this
+  stop_distance_m: 2.0    # speed is planned so that the brake alone stops it within this
+  accel_m_s2: 0.25
+  lateral_accel_m_s2: 1.2
+  # It pauses when its position is less certain than this. Left out, that is 0.15 with gnss and
+  # otherwise three quarters of cross_track_m.
+  position_sigma_m: null
+
+control:
+  law: slip-stanley       # or, for comparison: stanley, gravity-stanley, pure-pursuit
+  stanley:                # gravity-stanley uses this too
+    gain_per_s: 0.5
+  gravity_stanley:
+    gain: 0.8
+    gentle_gain: null     # used on slopes under 5°; the published schedule has 0.5
+    slope_from: estimator # or accelerometer, as published
+  pure_pursuit:
+    look_ahead_m: 0.35
+    look_ahead_s: 0.2     # times the speed, added to that
+
+mqtt:
+  url: mqtt://127.0.0.1:1883
+  vehicle_id: agv1
+  state_rate_hz: 20       # up to 100
+
+log:
+  # dir: ~/sidehill       # where its own files go; left out, your state folder

@@ -1,0 +1,31 @@
+"""Properties of the compiled step as a whole."""
+
+import numpy as np
+import pytest
+from numba import njit
+from numba.core.errors import NumbaError
+
+from config.compiling import OPTIONS
+from controller.step import step
+from sidehill.core import Core
+from tests.driving import arc, drive_to, plane, simulate, straight
+
+
+def test_a_kernel_that_allocates_does_not_compile():
+    assert OPTIONS.items() <= step.targetoptions.items()
+    with pytest.raises(NumbaError, match="NRT"):
+        njit(**OPTIONS)(lambda: np.zeros(3).sum())()
+
+
+def test_the_outputs_depend_on_the_state_and_the_inputs_alone():
+    sim = simulate([straight(2), arc(3, 90)], plane(3, 8), mapped=True)
+    drive_to(sim, 1)
+    twin = Core(sim.stage.world.settings)
+    twin.load(sim.stage.prepared.course)
+    twin.state.memory[:] = sim.core.state.memory
+    for _ in range(1000):
+        sim.tick()
+        twin.inputs.memory[:] = sim.core.inputs.memory
+        twin.step()
+        assert twin.outputs.memory == sim.core.outputs.memory
+    assert len(step.signatures) == 1
