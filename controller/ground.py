@@ -118,13 +118,16 @@ def follow_ground(parameters: Parameters, course: Course, state: State) -> None:
     step_m = max(abs(belief[SPEED]), 0.3) * state.dt_s
     length_m = SMOOTHING_M * parameters.size
     state.smooth_pitch_rad = lagged(state.smooth_pitch_rad, belief[PITCH], step_m, length_m)
-    state.past_pitch_rad = lagged(state.past_pitch_rad, state.smooth_pitch_rad, step_m, TREND_M)
+    state.nod_rad = (
+        lagged(state.nod_rad, 0.0, step_m, TREND_M) + state.pitch_rate_rad_s * state.dt_s
+    )
+    state.smooth_nod_rad = lagged(state.smooth_nod_rad, state.nod_rad, step_m, length_m)
     state.smooth_roll_rad = lagged(state.smooth_roll_rad, belief[ROLL], step_m, length_m)
 
 
 @kernel
 def pitch_trend_rad_per_m(state: State) -> float:
-    return (state.smooth_pitch_rad - state.past_pitch_rad) / TREND_M
+    return state.smooth_nod_rad / TREND_M
 
 
 @kernel

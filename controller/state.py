@@ -109,6 +109,7 @@ class Fixes(Protocol):
     rejected_s: float
     fix_miss_m: float
     side_surprise: float
+    doubtful_fixes: int  # in a row: believed, but further off than they should be
     guess_yaw_rad: float  # the guessed heading, carried on by the gyro alone
     guess_travel_m: Annotated[Floats, 2]
     guess_anchor_m: Annotated[Floats, 2]
@@ -129,7 +130,8 @@ class Ground(Protocol):
     map_error_rad: float
     smooth_pitch_rad: float
     smooth_roll_rad: float
-    past_pitch_rad: float  # smoothed over further, so that the difference is a trend
+    nod_rad: float  # how far the ground has lately tipped the nose down, turns apart
+    smooth_nod_rad: float
     on_map: bool
 
 

@@ -31,6 +31,7 @@ RTK_FIXED = 4
 MAX_AGE_S = 1.0
 MIN_SIGMA_M = 0.005
 GATE_SIGMAS = 6.0
+DOUBTFUL_SIGMAS = 2.5
 LASTING_FIXES = 3
 LASTING_S = 2.0
 SURPRISE_SIGMAS = 1.2
@@ -164,9 +165,16 @@ def _passes_gate(
     east_variance = residual_variance(state, noise_variance)
     north_m = _position_residual_m(parameters, state, inputs, moment, Y)
     north_variance = residual_variance(state, noise_variance)
-    if east_m**2 / east_variance + north_m**2 / north_variance > GATE_SIGMAS**2:
+    sigmas = sqrt(east_m**2 / east_variance + north_m**2 / north_variance)
+    if sigmas > GATE_SIGMAS:
         state.fix_miss_m = hypot(east_m, north_m)
         return False
+    # An error that creeps up is the estimate's, as when the tyres near their limit. Left to grow
+    # past the gate, it would shut out the very fixes that could mend it.
+    state.doubtful_fixes = state.doubtful_fixes + 1 if sigmas > DOUBTFUL_SIGMAS else 0
+    if state.doubtful_fixes > 1:
+        state.covariance[X, X] += east_m**2 / 4
+        state.covariance[Y, Y] += north_m**2 / 4
     left_m = north_m * cos(state.belief[YAW]) - east_m * sin(state.belief[YAW])
     _notice_new_surface(state, left_m / sqrt((east_variance + north_variance) / 2))
     return True

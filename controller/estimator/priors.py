@@ -69,7 +69,6 @@ def begin(parameters: Parameters, state: State) -> None:
     state.wheel_speed_m_s = speed_m_s
     state.resting_s = 1.0 if at_rest else 0.0
     state.smooth_pitch_rad, state.smooth_roll_rad = state.belief[PITCH], state.belief[ROLL]
-    state.past_pitch_rad = state.belief[PITCH]
     state.estimating = True
 
 

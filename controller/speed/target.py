@@ -28,7 +28,10 @@ def next_target_m_s(parameters: Parameters, course: Course, state: State) -> flo
     wanted_m_s = _wanted_m_s(parameters, course, state) if state.mode == Mode.DRIVING else 0.0
     target_m_s = state.target_m_s
     if wanted_m_s < target_m_s:
-        return max(wanted_m_s, target_m_s - slowing_m_s2(parameters, state) * state.dt_s)
+        slowing = slowing_m_s2(parameters, state)
+        if state.mode == Mode.DRIVING:  # hard braking would take the grip that holds the line
+            slowing = min(slowing, 1.5 * parameters.accel_m_s2)
+        return max(wanted_m_s, target_m_s - slowing * state.dt_s)
     # A target that runs away from a vehicle that cannot follow only spins its wheels.
     reachable_m_s = max(state.direction * state.belief[SPEED], 0.0) + MAX_LEAD_M_S
     gap_m_s = min(wanted_m_s, reachable_m_s) - target_m_s
@@ -80,7 +83,7 @@ def _approach_m_s(parameters: Parameters, distance_m: float) -> float:
 @kernel
 def _limit_on_plane_m_s(parameters: Parameters, course: Course, state: State) -> float:
     """With no map, suppose that this slope goes on, and slow for where the route turns down it."""
-    # A descent that steepens may pass what the brake holds. Only a slow vehicle stops short of that.
+    # A descent that steepens may pass what the brake holds, and only a slow vehicle stops short.
     steeper_rad = state.smooth_pitch_rad + clamp(
         pitch_trend_rad_per_m(state) * TREND_REACH_M, MAX_TREND_RAD
     )
