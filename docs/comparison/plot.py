@@ -63,10 +63,12 @@ def plot(study: Study, path: Path) -> None:
             f"(medians of {len(plan.seeds)} seeds)",
             **heading,
         )
-        lower.suptitle(f"Entering a {TRACK_SLOPE_DEG}° bank with RTK, baselines tuned", **heading)
+        lower.suptitle(
+            f"Entering a {TRACK_SLOPE_DEG}° bank with RTK, against tuned laws", **heading
+        )
         lines = sorted(maxima[0].lines, key=lambda line: _legend_place(str(line.get_label())))
         upper.legend(handles=lines, loc="outside lower center", ncols=4, handlelength=2.8)
-        figure.savefig(path, dpi=110)
+        figure.savefig(path, dpi=100, bbox_inches="tight", pad_inches=0.2)
 
 
 def _legend_place(name: str) -> int:
@@ -88,8 +90,9 @@ def _draw_maxima(axes: Axes, study: Study, surface: str, rtk: bool) -> None:
         style = _line(name)
         axes.plot(slopes_deg, errors_cm, marker="o", markersize=1.8 * style["linewidth"], **style)
         for slope_deg, error_cm, runs in zip(slopes_deg, errors_cm, cells, strict=True):
-            if any(run.failure for run in runs):
-                axes.annotate(" halted", (slope_deg, error_cm), color=style["color"], size=8)
+            if halted := sum(bool(run.failure) for run in runs):
+                place = (slope_deg, error_cm)
+                axes.annotate(f"  {halted} halted", place, c=style["color"], size=8, va="center")
     axes.set_yscale("log")
     axes.set_yticks((0.5, 1, 2, 5, 10, 20, 50), ("0.5", "1", "2", "5", "10", "20", "50"))
     axes.minorticks_off()
