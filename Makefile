@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs/comparison/*.py)
+
+# What the tests need from Debian. Add to it here.
+DEBIAN_PACKAGES := git mosquitto mosquitto-clients
+
+.PHONY: setup demo test soak comparison lock lint test-setup
+
+setup: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml
+	@test ! -L .venv || { echo ".venv links to another environment. Remove the link."; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Use Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/debian-packages python3-venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock --editable .
+	@touch $@
+
+demo: setup
+	$(BIN)/sidehill demo $(ARGS)
+
+test: lint test-setup
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+soak: test-setup
+	$(BIN)/pytest -m soak $(ARGS)
+
+comparison: setup
+	$(BIN)/python docs/comparison/compare.py
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict $(SOURCE)
+	$(BIN)/lint-imports
+
+# A short drive compiles the kernels once, which each of pytest's workers would do otherwise.
+test-setup: setup
+	@.ci/debian-packages $(DEBIAN_PACKAGES)
+	$(BIN)/sidehill sim bank
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
