@@ -20,6 +20,7 @@ from sidehill.service.vehicle import Vehicle
 FRAME_S = 0.1
 LINE_S = 2.0
 MAP_ROWS, MAP_COLUMNS = 11, 42
+WIDTH = 77  # an echoed ^C must fit beside it in 80 columns, or the view shifts by a line
 ARROWS = "→↗↑↖←↙↓↘"
 MODE_STYLES = {"driving": "green", "arrived": "cyan", "fault": "red", "estop": "red"}
 
@@ -32,7 +33,7 @@ async def narrate(vehicle: Vehicle, tell: Callable[[str], None]) -> None:
         now = report.outcome(vehicle.outputs)
         if told != (now["mode"], now["reason_code"]):
             told = now["mode"], now["reason_code"]
-            await asyncio.to_thread(tell, ": ".join(filter(None, (now["mode"], now["reason"]))))
+            tell(": ".join(filter(None, (now["mode"], now["reason"]))))
         await asyncio.sleep(FRAME_S / 2)
 
 
@@ -40,7 +41,9 @@ async def display(course: Course, vehicle: Vehicle, truth: dict[str, Any]) -> No
     """A live view or, where stderr is no terminal, a line every two seconds."""
     console, plan = Console(stderr=True), _Plan(course)
     await vehicle.ticked.wait()
-    with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
+    live = Live(console=console, auto_refresh=False, redirect_stdout=False)
+    try:
+        await asyncio.to_thread(live.start)
         while True:
             state = report.state(vehicle.outputs)
             rows = _rows(state, truth, vehicle, plan.length_m)
@@ -51,6 +54,8 @@ async def display(course: Course, vehicle: Vehicle, truth: dict[str, Any]) -> No
                 line = ", ".join([state["mode"], *(f"{name} {text}" for name, text in rows[:5])])
                 await asyncio.to_thread(console.out, line, highlight=False)
                 await asyncio.sleep(LINE_S)
+    finally:
+        await asyncio.to_thread(live.stop)
 
 
 def _rows(
@@ -58,14 +63,14 @@ def _rows(
 ) -> list[tuple[str, str]]:
     roll_deg, pitch_deg, _ = map(degrees, state["rpy_rad"])
     return [
-        ("progress", f"{state['progress_m']:.1f} of {length_m:.1f} m"),
-        ("speed", f"{state['speed_m_s']:.2f} m/s"),
-        ("roll", f"{roll_deg:+.1f}°"),
-        ("pitch", f"{pitch_deg:+.1f}°"),
-        ("true error", f"{100 * truth.get('cross_track_m', 0):+.1f} cm"),
+        ("progress", f"{state['progress_m']:z.1f} of {length_m:.1f} m"),
+        ("speed", f"{state['speed_m_s']:z.2f} m/s"),
+        ("roll", f"{roll_deg:+z.1f}°"),
+        ("pitch", f"{pitch_deg:+z.1f}°"),
+        ("true error", f"{100 * truth.get('cross_track_m', 0):+z.1f} cm"),
         ("worst so far", f"{100 * truth.get('max_cross_track_m', 0):.1f} cm"),
-        ("steering", f"{degrees(state['steer_rad']):+.1f}°"),
-        ("drive", f"{state['force_n']:+.0f} N"),
+        ("steering", f"{degrees(state['steer_rad']):+z.1f}°"),
+        ("drive", f"{state['force_n']:+z.0f} N"),
         ("brake", "on" if state["brake"] else "off"),
         ("ticks missed", f"{vehicle.missed_ticks} of {vehicle.ticks}"),
         ("late, p99", f"{vehicle.lateness_p99_ms():.2f} ms"),
@@ -109,4 +114,4 @@ def _frame(state: dict[str, Any], rows: list[tuple[str, str]], plan: _Plan) -> R
     sides = Table.grid(padding=(0, 2))
     sides.add_row(plan.draw(state), figures)
     title = Text(f"simulated vehicle: {state['mode']}", MODE_STYLES.get(state["mode"], "yellow"))
-    return Panel(Group(sides, Text(state["reason"])), title=title, width=79)
+    return Panel(Group(sides, Text(state["reason"])), title=title, width=WIDTH)

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
+import signal
 import sys
 
 import typer
@@ -28,6 +29,8 @@ for command in (
 
 
 def main() -> None:
+    # Numba's compiler can swallow a KeyboardInterrupt. The live service sets its own handler.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         app()
     except InputError as error:

@@ -1,7 +1,8 @@
 """Options and printing that the commands share."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from math import isfinite
 from pathlib import Path
@@ -11,6 +12,13 @@ from typing import Annotated
 import typer
 
 from config.errors import InputError
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and not isfinite(value):
+        raise typer.BadParameter("give a number of seconds.")
+    return value
+
 
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A settings file.")]
 Overrides = Annotated[
@@ -25,7 +33,8 @@ TerrainFile = Annotated[
     typer.Option("--terrain", metavar="FILE", help="An ESRI ASCII grid, or shapes in YAML."),
 ]
 Duration = Annotated[
-    float | None, typer.Option(metavar="S", min=0, help="Stop, brake and exit after this long.")
+    float | None,
+    typer.Option(metavar="S", min=0, callback=_finite, help="Brake and exit after this long."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -47,6 +56,17 @@ def show(result: Mapping[str, object], as_json: bool, *lines: str) -> None:
 def tell(message: str) -> None:
     """Progress goes to stderr, and leaves stdout to the result."""
     typer.echo(message, err=True)
+
+
+@contextmanager
+def telling() -> Iterator[Callable[[str], None]]:
+    """A `tell` that returns at once: a held terminal or a full pipe must not stall a stop."""
+    with ThreadPoolExecutor(max_workers=1) as writer:
+
+        def tell_soon(message: str) -> None:
+            writer.submit(tell, message)
+
+        yield tell_soon
 
 
 @contextmanager

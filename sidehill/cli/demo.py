@@ -1,20 +1,25 @@
 """`sidehill demo`."""
 
 import shlex
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import typer
 
-from sidehill.cli.common import Config, Duration, Json, Overrides, compiling, tell
+from sidehill.cli.common import Config, Duration, Json, Overrides, compiling, telling
 from sidehill.cli.run import finish
 
 
 def demo(
     duration: Duration = None,
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="No effect: there is no web page yet."),
+    ] = None,
     no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Keep to the terminal, as it does in any case.")
+        bool, typer.Option("--no-browser", help="No effect: it opens no browser yet.")
     ] = False,
     config: Config = None,
     overrides: Overrides = None,
@@ -28,6 +33,7 @@ def demo(
     from sidehill.core import compile_step
     from sidehill.mqtt.broker import LOOPBACK, embedded_broker, free_port
     from sidehill.service.service import Job
+    from sidehill.simulation.hardware import compiled_rig
     from sidehill.simulation.live import serve_simulated
     from sidehill.simulation.staging import stage
     from sidehill.terminal import display
@@ -36,14 +42,17 @@ def demo(
     wanted = load_settings(config, overrides or (), scenario.settings)
     with compiling():
         compile_step(wanted)
-        port = free_port(urlsplit(wanted.mqtt.url).port or 1883)
-        overrides = [*(overrides or ()), f"mqtt.url=mqtt://{LOOPBACK}:{port}"]
+        mqtt_port = free_port(urlsplit(wanted.mqtt.url).port or 1883)
+        overrides = [*(overrides or ()), f"mqtt.url=mqtt://{LOOPBACK}:{mqtt_port}"]
         staged = stage(scenario, config=config, overrides=overrides)
+        compiled_rig(staged.world)
     course, topic = staged.prepared.course, f"sidehill/{wanted.mqtt.vehicle_id}/"
-    broker = f"-h {LOOPBACK} -p {port} -t"
+    broker = f"-h {LOOPBACK} -p {mqtt_port} -t"
 
-    async def serve() -> dict[str, Any]:
-        async with embedded_broker(port):
+    async def serve(tell: Callable[[str], None]) -> dict[str, Any]:
+        async with embedded_broker(mqtt_port):
+            if port is not None:
+                tell("--port has no effect: there is no web page yet. mqtt.url sets the broker's.")
             tell(f"Watch:    mosquitto_sub {broker} {shlex.quote(topic + 'state')}")
             tell(
                 f"Command:  mosquitto_pub {broker} {shlex.quote(topic + 'command')} "
@@ -53,4 +62,6 @@ def demo(
             job = Job(staged.world.settings, course, True, duration, tell)
             return await serve_simulated(job, staged.world, partial(display, course))
 
-    finish(asyncio.run(serve()), as_json)
+    with telling() as tell:
+        result = asyncio.run(serve(tell))
+    finish(result, as_json)

@@ -14,7 +14,7 @@ from sidehill.cli.common import (
     TerrainFile,
     compiling,
     show,
-    tell,
+    telling,
 )
 
 
@@ -41,6 +41,7 @@ def run(
     from sidehill.routes import prepare_files
     from sidehill.service.devices import require_devices
     from sidehill.service.service import Job, serve
+    from sidehill.simulation.hardware import compiled_rig
     from sidehill.simulation.live import serve_simulated
     from sidehill.simulation.staging import stage
     from sidehill.terminal import narrate
@@ -55,21 +56,24 @@ def run(
                 terrain_file=terrain,
             )
             settings = staged.world.settings
+            compiled_rig(staged.world)
         else:
             settings = load_settings(config, overrides or ())
-            require_devices(settings)
             if terrain and not route:
                 raise InputError(f"{terrain}: terrain is cut to a route, so give --route too.")
+            require_devices(settings)
         prepared = staged.prepared if sim else route and prepare_files(settings, route, terrain)
         compile_step(settings)
-    if prepared:
-        tell(prepared.summary)
-    job = Job(settings, prepared.course if prepared else None, autostart, duration, tell)
-    if sim:
-        service = serve_simulated(job, staged.world, lambda vehicle, _: narrate(vehicle, tell))
-    else:
-        service = serve(job, lambda vehicle: narrate(vehicle, tell))
-    finish(asyncio.run(service), as_json)
+    with telling() as tell:
+        if prepared:
+            tell(prepared.summary)
+        job = Job(settings, prepared.course if prepared else None, autostart, duration, tell)
+        if sim:
+            service = serve_simulated(job, staged.world, lambda vehicle, _: narrate(vehicle, tell))
+        else:
+            service = serve(job, lambda vehicle: narrate(vehicle, tell))
+        result = asyncio.run(service)
+    finish(result, as_json)
 
 
 def finish(result: dict[str, Any], as_json: bool) -> None:
@@ -77,7 +81,7 @@ def finish(result: dict[str, Any], as_json: bool) -> None:
     show(
         result,
         as_json,
-        f"Ended in {result['mode']}. {result['reason']}".strip(),
+        f"Ended. The mode was {result['mode']}. {result['reason']}".strip(),
         f"{result['ticks']} ticks, {result['missed_ticks']} missed, "
         f"99 % within {result['lateness_p99_ms']} ms of their time.",
         f"The simulated vehicle drove {truth['distance_m']:.1f} m, within "

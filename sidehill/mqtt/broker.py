@@ -10,6 +10,16 @@ from amqtt.broker import Broker
 LOOPBACK = "127.0.0.1"
 
 
+class _Broker(Broker):  # type: ignore[misc]
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: object
+    ) -> None:
+        """amqtt calls this for a new client with every client's filters. Keep to its own."""
+        subscribers = self.subscriptions.get(subscription[0], [])
+        if any(subscriber is session for subscriber, _ in subscribers):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
+
+
 def free_port(usual: int) -> int:
     """The usual port, or any other if that is taken."""
     try:
@@ -24,7 +34,7 @@ def free_port(usual: int) -> int:
 async def embedded_broker(port: int) -> AsyncIterator[None]:
     for name in ("amqtt", "transitions"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    broker = Broker(
+    broker = _Broker(
         {
             "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
             "plugins": {

@@ -3,9 +3,11 @@
 import asyncio
 import json
 import logging
+import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 import aiomqtt
@@ -29,6 +31,7 @@ _QUIET = logging.Logger("mqtt", logging.CRITICAL)  # each loss of the broker is 
 
 
 async def serve_mqtt(settings: Mqtt, vehicle: Vehicle, tell: Callable[[str], None]) -> None:
+    asyncio.get_running_loop().set_exception_handler(_report_unless_link_lost)
     retry_s, told = RETRY_S[0], False
     while True:
         session = Session(settings, vehicle, tell)
@@ -40,6 +43,12 @@ async def serve_mqtt(settings: Mqtt, vehicle: Vehicle, tell: Callable[[str], Non
             told = True
         retry_s = RETRY_S[0] if session.connected else min(2 * retry_s, RETRY_S[1])
         await asyncio.sleep(retry_s)
+
+
+def _report_unless_link_lost(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """If the link drops just after a publish, aiomqtt still asks to write to the closed socket."""
+    if not (isinstance(context.get("exception"), OSError) and "add_writer" in context["message"]):
+        loop.default_exception_handler(context)
 
 
 class Session:
@@ -91,8 +100,10 @@ class Session:
             t_s = vehicle.outputs.t_s
             if t_s > due_s - TICK_S / 2:
                 due_s = max(due_s + self._period_s, t_s + self._period_s / 2)
-                state = report.state(vehicle.outputs)
-                await self._client.publish(self._prefix + "state", _encode(state))
+                state = _encode(report.state(vehicle.outputs))
+                # A wait with a timeout can swallow a cancellation in Python 3.11, and this loop
+                # would never end. The keep-alive finds a dead link instead.
+                await self._client.publish(self._prefix + "state", state, timeout=math.inf)
 
     def _on_command(self, message: aiomqtt.Message, tasks: asyncio.TaskGroup) -> None:
         envelope = Envelope()

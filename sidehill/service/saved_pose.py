@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from math import dist, remainder, tau
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,8 @@ from controller.maths import Vector
 from controller.records import Outputs
 
 CHECK_S = 1.0
+MOVED_M = 0.1
+TURNED_RAD = 0.02
 
 
 class SavedPose(Section):
@@ -28,7 +31,7 @@ class PoseFile:
         self._path: Path = settings.log.dir / name
         self._wanted = settings.position.source != "none"  # only fixes can confirm a guess
         self._tell = tell
-        self._saved = False
+        self._saved: Vector | None = None
 
     def read(self) -> Vector | None:
         """It is only a guess, so a file that is missing or torn is no guess and no error."""
@@ -44,16 +47,14 @@ class PoseFile:
             await self.save(outputs)
 
     async def save(self, outputs: Outputs) -> None:
-        """Once for each time that it parks."""
+        """When it is parked somewhere new, which spares an SD card while it stands."""
         known = (
             self._wanted and outputs.parked and outputs.has_position and outputs.heading_confirmed
         )
-        if known and not self._saved:
-            x_m, y_m, _ = outputs.position_m
-            await asyncio.to_thread(
-                self._write, SavedPose(x_m=x_m, y_m=y_m, yaw_rad=outputs.rpy_rad[2])
-            )
-        self._saved = known
+        x_m, y_m, yaw_rad = pose = outputs.position_m[0], outputs.position_m[1], outputs.rpy_rad[2]
+        if known and (self._saved is None or _differ(pose, self._saved)):
+            self._saved = pose
+            await asyncio.to_thread(self._write, SavedPose(x_m=x_m, y_m=y_m, yaw_rad=yaw_rad))
 
     def _write(self, pose: SavedPose) -> None:
         try:
@@ -61,3 +62,8 @@ class PoseFile:
             self._path.write_text(pose.model_dump_json())
         except OSError as error:
             self._tell(f"{self._path}: the pose cannot be saved: {error.strerror}.")
+
+
+def _differ(pose: Vector, other: Vector) -> bool:
+    turned_rad = abs(remainder(pose[2] - other[2], tau))
+    return dist(pose[:2], other[:2]) > MOVED_M or turned_rad > TURNED_RAD

@@ -5,7 +5,7 @@ import signal
 import socket
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from config.settings import Settings
@@ -18,6 +18,7 @@ from sidehill.service.saved_pose import PoseFile
 from sidehill.service.vehicle import Vehicle
 
 PARKING_TIMEOUT_S = 12.0
+GOODBYE_S = 1.0
 CONTROL_LOST = {
     "mode": "fault",
     "reason_code": "control_lost",
@@ -33,15 +34,19 @@ class Job:
     course: Course | None
     autostart: bool
     duration_s: float | None
-    tell: Callable[[str], None]
+    tell: Callable[[str], None]  # it must not block
     i2c_socket: socket.socket | None = None  # of simulated hardware
+    interrupted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def catch_signals(self) -> None:
+        """Before the first child starts, so that a signal ends them all in order."""
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self.interrupted.set)
 
 
 async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
     """Until the time is up or a signal comes. Companions run beside it, and end with it."""
-    interrupted = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, interrupted.set)
+    job.catch_signals()
     pose_file = PoseFile(job.settings, job.i2c_socket is not None, job.tell)
     with _control_process(job, pose_file) as channel:
         vehicle = Vehicle(channel, job.tell)
@@ -50,7 +55,7 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
             serve_mqtt(job.settings.mqtt, vehicle, job.tell),
             pose_file.keep(vehicle.outputs),
             *(companion(vehicle) for companion in companions),
-            interrupted.wait(),
+            job.interrupted.wait(),
             _time_up(vehicle, job.duration_s),
         )
         tasks = [asyncio.create_task(chore) for chore in chores]
@@ -95,8 +100,11 @@ async def _time_up(vehicle: Vehicle, duration_s: float | None) -> None:
 
 async def _end(tasks: list[asyncio.Task[Any]]) -> None:
     """Cancel them all, and pass on the error of any that had failed."""
-    for task in tasks:
-        task.cancel()
+    pending = set(tasks)
+    while pending:  # aiomqtt can lose a cancellation that meets a reply or an error
+        for task in pending:
+            task.cancel()
+        _, pending = await asyncio.wait(pending, timeout=GOODBYE_S)
     for result in await asyncio.gather(*tasks, return_exceptions=True):
         if isinstance(result, Exception):
             raise result

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from drivers.wires import Port
 from hil.rig import STEP_S, Rig
+from hil.world import World
 from sidehill.service.realtime import raise_priority, settle_memory
 from sidehill.service.socket_bus import REQUEST, answer
 
@@ -95,12 +96,18 @@ def _transmit(device: Port, pty: int) -> None:
             os.write(pty, data)
 
 
+def compiled_rig(world: World) -> Rig:
+    """With its kernels compiled or loaded, so that none has to be once the clock runs."""
+    rig = Rig(world)
+    rig.score.add(rig.plant.truth_array)
+    return rig
+
+
 def main() -> None:
     # A vehicle does not vanish when its service is told to stop.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    rig = Rig(pickle.load(sys.stdin.buffer))
-    rig.score.add(rig.plant.truth_array)
+    rig = compiled_rig(pickle.load(sys.stdin.buffer))
     settle_memory()
     raise_priority(PRIORITY)
     Hardware(rig, [int(argument) for argument in sys.argv[1:]]).run()

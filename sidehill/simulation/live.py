@@ -50,6 +50,7 @@ class SimulatedVehicle:
 
 async def serve_simulated(job: Job, world: World, watch: Watcher) -> dict[str, Any]:
     """`watch` runs beside the service, and is given the truth as it changes."""
+    job.catch_signals()
     with _simulated_vehicle(world) as simulated:
         job = replace(job, settings=simulated.settings, i2c_socket=simulated.i2c_socket)
         result = await serve(job, simulated.follow, lambda vehicle: watch(vehicle, simulated.truth))

@@ -12,10 +12,11 @@ from config.settings import Origin, Settings, Site
 from config.shapes import shapes_grid
 from config.terrain import Grid
 from config.terrain_file import read_terrain
-from controller.planning.prepare import Prepared, prepare
+from controller.planning.prepare import Prepared
 from hil.devices.imu_mount import ImuMount
 from hil.scenario import Scenario, draw_route
 from hil.world import World
+from sidehill.routes import prepare_named
 
 SOMEWHERE = Origin(latitude_deg=46.5, longitude_deg=15.8, height_m=340.0)
 
@@ -37,9 +38,10 @@ def stage(
 ) -> Stage:
     seed = scenario.seed if seed is None else seed
     settings = _calibrated_settings(scenario, config, overrides, seed)
-    route = _route(scenario, route_file)
+    route, name = _route(scenario, route_file)
     terrain = _terrain(scenario, route, route_file, terrain_file)
-    prepared = prepare(settings, route, terrain if scenario.mapped or terrain_file else None)
+    known_terrain = terrain if scenario.mapped or terrain_file else None
+    prepared = prepare_named(settings, route, known_terrain, name)
     pose = _true_start(scenario, settings, prepared)
     if scenario.start.surveyed:
         settings = settings.starting_at(pose)
@@ -61,9 +63,11 @@ def _calibrated_settings(
     return load_settings(config, [calibration, *overrides], scenario.settings)
 
 
-def _route(scenario: Scenario, route_file: Path | None) -> Route:
+def _route(scenario: Scenario, route_file: Path | None) -> tuple[Route, str]:
     given = route_file or scenario.route
-    return draw_route(given) if isinstance(given, list) else read_route(Path(given))
+    if isinstance(given, list):
+        return draw_route(given), "the scenario's route"
+    return read_route(Path(given)), str(given)
 
 
 def _terrain(
