@@ -22,7 +22,7 @@ demo: setup
 	$(BIN)/sidehill demo $(ARGS)
 
 test: lint test-setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 soak: test-setup
 	$(BIN)/pytest -m soak $(ARGS)

@@ -1,0 +1,188 @@
+"""The installed command, Mosquitto and an MQTT client, as a user would run them."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import paho.mqtt.client as paho
+
+SIDEHILL = str(Path(sys.executable).with_name("sidehill"))
+LOOPBACK = "127.0.0.1"
+PREFIX = "sidehill/agv1/"
+PATIENCE_S = 180  # only a failure waits this long, or a first compile on a busy machine
+
+
+def wait_until(condition, explain=lambda: ""):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, f"gave up waiting. {explain()}"
+        time.sleep(0.01)
+    return result
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def own_settings(port, folder):
+    """Keeps a run away from the machine's broker and the user's state folder."""
+    return [f"--set=mqtt.url=mqtt://{LOOPBACK}:{port}", f"--set=log.dir={folder / 'state'}"]
+
+
+class Mosquitto:
+    def __init__(self, program, folder):
+        self.port = free_port()
+        config = folder / "mosquitto.conf"
+        config.write_text(f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n")
+        self._command = [program, "-c", config]
+        self._process = None
+
+    def start(self):
+        self._process = subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
+        wait_until(lambda: is_listening(self.port))
+
+    def stop(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+
+class Service:
+    """It leads a session of its own, by which all its children can be found."""
+
+    def __init__(self, command, folder, stderr=None, env=None):
+        self._out, self._err = folder / "stdout", folder / "stderr"
+        with self._out.open("w") as out, self._err.open("w") as err:
+            self.process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=stderr or err,
+                start_new_session=True,
+            )
+
+    @property
+    def said(self):
+        return self._err.read_text()
+
+    @property
+    def printed(self):
+        return self._out.read_text()
+
+    def wait_until(self, condition):
+        def check():
+            ended = self.process.poll() is not None
+            result = condition()
+            assert result or not ended, f"it ended early:\n{self.said}{self.printed}"
+            return result
+
+        return wait_until(check, lambda: self.said)
+
+    def processes(self):
+        """The command line of each living process in its session, by process id."""
+        found = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                ours = os.getsid(int(entry.name)) == self.process.pid
+                if ours and (command := (entry / "cmdline").read_text()):
+                    found[int(entry.name)] = command
+        return found
+
+    def child(self, module):
+        return next((pid for pid, command in self.processes().items() if module in command), None)
+
+    def press_ctrl_c(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+
+    def terminate(self):
+        self.process.terminate()
+
+    def finish(self, status=0):
+        """Waits for a clean end, and returns what --json printed."""
+        assert self.process.wait(PATIENCE_S) == status, self.said + self.printed
+        assert self.processes() == {}
+        assert "Traceback" not in self.said, self.said
+        return json.loads(self.printed)
+
+    def kill(self):
+        for pid in self.processes():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self.process.wait()
+
+
+class Operator:
+    """Hears everything that the vehicle publishes, and reconnects by itself."""
+
+    def __init__(self, port, wait=wait_until):
+        self.wait = wait
+        self.heard = {"state": [], "status": [], "ack": []}
+        self.retained = set()
+        self._ids = count()
+        subscribed = []
+        self._client = client = paho.Client(paho.CallbackAPIVersion.VERSION2)
+        client.on_connect = lambda *_: client.subscribe([(PREFIX + name, 1) for name in self.heard])
+        client.on_subscribe = lambda *_: subscribed.append(True)
+        client.on_message = self._hear
+        client.reconnect_delay_set(0.1, 0.1)
+        client.connect(LOOPBACK, port)
+        client.loop_start()
+        wait_until(lambda: subscribed)
+
+    def _hear(self, _client, _data, message):
+        name = message.topic.removeprefix(PREFIX)
+        if message.retain:
+            self.retained.add(name)
+        self.heard[name].append(json.loads(message.payload))
+
+    def close(self):
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def publish(self, name, payload, retain=False):
+        payload = payload if isinstance(payload, bytes) else json.dumps(payload)
+        self._client.publish(PREFIX + name, payload, qos=1, retain=retain).wait_for_publish(60)
+
+    def state(self, condition=lambda state: True, **wanted):
+        """The first state from now on that meets the condition and has the wanted values."""
+        states, first = self.heard["state"], len(self.heard["state"])
+
+        def fits(state):
+            return wanted.items() <= state.items() and condition(state)
+
+        return self.wait(lambda: next(filter(fits, states[first:]), None))
+
+    def status(self, online):
+        self.wait(lambda: self.heard["status"][-1:] == [{"version": 1, "online": online}])
+
+    def ack(self, command_id):
+        acks = self.heard["ack"]
+        return self.wait(lambda: next((ack for ack in acks if ack["id"] == command_id), None))
+
+    def command(self, name):
+        """The ack's reason code, which is empty if it was accepted, and its mode."""
+        command_id = f"c{next(self._ids)}"
+        self.publish("command", {"id": command_id, "name": name})
+        ack = self.ack(command_id)
+        assert ack["accepted"] == (ack["reason_code"] == "") == (ack["reason"] == "")
+        return ack["reason_code"], ack["mode"]
+
+    def answer_to(self, payload):
+        before = len(self.heard["ack"])
+        self.publish("command", payload)
+        return self.wait(lambda: self.heard["ack"][before:])[0]

@@ -1,0 +1,64 @@
+import csv
+from math import cos, radians, sin
+
+import numpy as np
+import pytest
+
+
+def read(path):
+    return np.genfromtxt(path, delimiter=",", names=True)
+
+
+@pytest.fixture
+def climb(tmp_path):
+    """Three seconds at rest on a 6° climb, then seven speeding up it at 0.5 m/s²."""
+    rows = ["t,ax,ay,az,gx,gy,gz,speed"]
+    for tick in range(1000):
+        ax = 9.81 * sin(radians(6)) + 0.5 * (tick > 300)
+        speed = 0.005 * max(tick - 300, 0)
+        rows.append(f"{100 + tick / 100},{ax},0,{9.81 * cos(radians(6))},0,0,0,{speed}")
+    path = tmp_path / "climb.csv"
+    path.write_text("\n".join(rows))
+    return path
+
+
+def test_acceleration_is_not_taken_for_slope(sidehill, climb):
+    outcome = sidehill("replay", climb, "--out", "out.csv", "--json")
+    assert (outcome.status, outcome.json["ticks"], outcome.json["mismatches"]) == (0, 1000, 0)
+    estimate = read("out.csv")
+    np.testing.assert_array_equal(estimate["t_s"], read(climb)["t"])
+    np.testing.assert_allclose(np.degrees(estimate["pitch_rad"][250:]), -6, atol=0.3)
+    assert estimate["speed_m_s"][-1] == pytest.approx(3.5, rel=0.03)
+    assert estimate["x_m"][-1] == pytest.approx(12.25 * cos(radians(6)), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("out", "told"), [("climb.csv", "would overwrite"), ("absent/out.csv", "cannot be written")]
+)
+def test_a_bad_out_is_refused_and_the_log_is_kept(sidehill, climb, out, told):
+    before = climb.read_text()
+    outcome = sidehill("replay", climb, "--out", out)
+    assert outcome.status == 2
+    assert told in outcome.err
+    assert climb.read_text() == before
+
+
+@pytest.mark.parametrize("name", ["comma2k19_example1.csv", "rtkexp_hill.csv"])
+def test_real_drives_are_within_0_6_degrees_without_their_reference(
+    sidehill, field_data, tmp_path, name
+):
+    drive = field_data / "drives" / name
+    assert sidehill("replay", drive, "--out", "out.csv").status == 0
+    reference, estimate = read(drive), read("out.csv")
+    settled = reference["t"] > reference["t"][0] + 5
+    for angle in ("roll", "pitch"):
+        error_deg = np.degrees(estimate[f"{angle}_rad"] - reference[f"ref_{angle}"])[settled]
+        assert np.sqrt(np.mean(error_deg**2)) < 0.6, angle
+
+    sensors = [column for column in reference.dtype.names if not column.startswith("ref_")]
+    with drive.open() as whole, (tmp_path / "bare.csv").open("w") as bare:
+        writer = csv.DictWriter(bare, sensors, extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(csv.DictReader(whole))
+    assert sidehill("replay", "bare.csv", "--out", "again.csv").status == 0
+    np.testing.assert_array_equal(read("again.csv"), estimate)

@@ -1,0 +1,104 @@
+"""However the live service ends, the vehicle is braked and no process is left."""
+
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+
+from tests.sidehill.running import Service, wait_until
+
+CONTROL = "sidehill.service.control"
+HARDWARE = "sidehill.simulation.hardware"
+
+
+def under_way(operator):
+    return operator.state(lambda state: state["speed_m_s"] > 0.3, mode="driving")
+
+
+def assert_braked(result):
+    assert result["truth"]["braked"]
+    assert result["truth"]["at_rest"]
+
+
+def test_ctrl_c_brakes_on_a_long_route(broker, launch, connect, tmp_path):
+    """Two kilometres are far too much for a message, so they must have gone as a file."""
+    (tmp_path / "long.csv").write_text("x,y\n0,0\n2000,0\n")
+    service = launch("run", "--sim", "bank", "--route", "long.csv", "--autostart", "--json")
+    under_way(connect(service))
+    service.press_ctrl_c()
+    result = service.finish()
+    assert_braked(result)
+    assert result["mode"] == "driving"
+    assert result["truth"]["distance_m"] > 0.1
+    assert "2000.0 m long" in service.said
+    connect().status(online=False)
+
+
+def test_sigterm_brakes_though_nobody_reads_stderr(broker, launch, connect):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(writer, b".")
+    os.set_blocking(writer, True)
+    service = launch("run", "--sim", "bank", "--autostart", "--json", stderr=writer)
+    os.close(writer)
+    with os.fdopen(reader) as held:
+        operator = connect(service)
+        under_way(operator)
+        service.terminate()
+        operator.status(online=False)
+        service.wait_until(lambda: len(service.processes()) == 1)
+        assert "driving" in held.read()
+    assert_braked(service.finish())
+
+
+def test_it_stops_when_either_process_fails(broker, launch, connect):
+    service = launch("run", "--sim", "bank", "--autostart", "--json")
+    operator = connect(service)
+    under_way(operator)
+    service.process.send_signal(signal.SIGSTOP)
+    operator.status(online=False)  # the broker gives up on its keep-alive
+    service.process.send_signal(signal.SIGCONT)
+    state = operator.state(parked=True)
+    assert (state["mode"], state["reason_code"]) == ("fault", "operator_lost")
+
+    assert operator.command("reset") == ("", "ready")
+    assert operator.command("start") == ("", "driving")
+    under_way(operator)
+    os.kill(service.child(CONTROL), signal.SIGKILL)
+    result = service.finish(status=1)
+    assert (result["mode"], result["reason_code"]) == ("fault", "control_lost")
+    assert_braked(result)
+
+
+@pytest.mark.parametrize(
+    ("starting", "interrupt"), [(HARDWARE, Service.terminate), (CONTROL, Service.press_ctrl_c)]
+)
+def test_a_signal_while_a_child_starts(launch, starting, interrupt):
+    service = launch("run", "--sim", "bank", "--json")
+    service.wait_until(lambda: service.child(starting))
+    interrupt(service)
+    result = service.finish()
+    assert_braked(result)
+    assert result["truth"]["distance_m"] < 0.01
+
+
+def test_ctrl_c_before_any_child_ends_it_quietly(launch, tmp_path):
+    os.mkfifo(tmp_path / "route.csv")
+    service = launch("run", "--sim", "bank", "--route", "route.csv")
+    with (tmp_path / "route.csv").open("w"):  # opens once the command is reading it
+        service.press_ctrl_c()
+        wait_until(lambda: not service.processes())
+    assert service.process.wait() == -signal.SIGINT
+    assert "Traceback" not in service.said
+
+
+def test_duration_ends_a_run_that_has_no_broker(launch):
+    service = launch("run", "--sim", "hillside", "--duration", "1", "--json")
+    result = service.finish()
+    assert result["mode"] in ("starting", "ready")
+    assert result["ticks"] + result["missed_ticks"] >= 100
+    assert {"lateness_p99_ms", "log"} <= result.keys()
+    assert_braked(result)
