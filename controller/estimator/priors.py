@@ -83,7 +83,7 @@ def drift(parameters: Parameters, state: State, step_m: float) -> None:
         return
     compliance = max(parameters.rear_compliance_rad_per_g, state.belief[SIDE_COMPLIANCE])
     loosen(state, WHEEL_ERROR, 1e-5 * step_m, 0.02)
-    loosen(state, SIDE_COMPLIANCE, (0.05 * compliance) ** 2 * step_m, 0.5 * compliance)
+    loosen(state, SIDE_COMPLIANCE, (0.09 * compliance) ** 2 * step_m, 0.5 * compliance)
     loosen(state, DRIVE_COMPLIANCE, (0.03 * compliance) ** 2 * step_m, 0.4 * compliance)
     loosen(state, SLIP_OFFSET, 1e-6 * step_m, 0.005)
     loosen(state, GYRO_ERROR + 2, 1e-9 * step_m, 0.015)

@@ -12,9 +12,10 @@ from hil.devices.imu import ImuErrors
 from hil.plant.records import G_M_S2, Truth
 from hil.world import random_stream
 
-# Standard deviations of the mean over 10 ms, at rest and at the speed below.
-ACCEL_M_S2 = (0.04, 0.5)
-GYRO_RAD_S = (radians(0.08), radians(0.3))
+# Standard deviations of the mean over 10 ms, at rest and at the speed below. The chip's filter
+# takes a fifth off them.
+ACCEL_M_S2 = (0.045, 0.63)
+GYRO_RAD_S = (radians(0.08), radians(0.38))
 SHAKING_SPEED_M_S = 1.5
 CALIBRATION_M_S2 = 0.005 * G_M_S2
 

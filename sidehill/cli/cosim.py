@@ -26,7 +26,8 @@ def cosim(
     from sidehill.simulation.cosim import converse
 
     pose = parse_pose("--start", start) if start else None
-    settings = load_settings(config, overrides or ())
+    # A simulator's gyro is square with the body, unless the settings say otherwise.
+    settings = load_settings(config, overrides or (), {"imu": {"gyro_leak": [0, 0]}})
     with compiling():
         prepared = prepare_files(settings, route, terrain)
         compile_step(settings)
