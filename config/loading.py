@@ -26,12 +26,12 @@ def load_settings(
         layers.append((str(file), read_yaml(file), file.parent))
     layers += [(f"--set {quoted(text)}", _override(text), Path()) for text in overrides]
 
-    merged: dict[str, Any] = {}
+    given: dict[str, Any] = {}
     blame: dict[str, str] = {}
     for source, layer, folder in layers:
-        merged = _merge(merged, _without_empty(Settings, _with_vehicle(layer, folder, source)))
+        given = merged(given, _without_empty(Settings, _with_vehicle(layer, folder, source)))
         try:
-            settings, blame = Settings.model_validate(merged), {}
+            settings, blame = Settings.model_validate(given), {}
         except ValidationError as error:
             # A later layer may mend a problem. One that lasts belongs to the layer it came with.
             blame = {line: blame.get(line, source) for line in describe(Settings, error)}
@@ -90,9 +90,9 @@ def _without_empty(section: type[Section], layer: Mapping[str, Any]) -> dict[str
     return kept
 
 
-def _merge(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(under)
+def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    given = dict(under)
     for key, value in over.items():
         both_nest = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
-        merged[key] = _merge(under[key], value) if both_nest else value
-    return merged
+        given[key] = merged(under[key], value) if both_nest else value
+    return given

@@ -14,6 +14,8 @@ from config.vehicle import Vehicle
 
 Law = Literal["slip-stanley", "gravity-stanley", "stanley", "pure-pursuit"]
 Row = tuple[Number, Number, Number, Number]
+MAX_FENCE_POINTS = 256
+Fence = Annotated[list[tuple[Number, Number]], Field(min_length=3, max_length=MAX_FENCE_POINTS)]
 Leak = Annotated[Number, Field(ge=-0.1, le=0.1)]
 Seconds = Annotated[Number, Field(ge=0, le=2)]
 
@@ -47,7 +49,7 @@ class Steering(Section):
 class Drive(Section):
     max_force_n: Positive = 250.0
     lag_s: Seconds = 0.05
-    mode: Literal["torque", "pwm"] = "torque"
+    mode: Literal["torque", "pwm", "speed"] = "torque"
     force_constant_n_per_a: Positive = 9.0
     resistance_ohm: Positive = 0.35
     reversed: bool = False
@@ -110,6 +112,7 @@ class Origin(Section):
 
 class Site(Section):
     origin: Origin | None = None
+    fence: Fence | None = None
 
 
 class Ground(Section):
@@ -135,6 +138,11 @@ class Limits(Section):
     accel_m_s2: Annotated[Number, Field(ge=0.05, le=5)] = 0.25
     lateral_accel_m_s2: Positive = 1.2
     position_sigma_m: Positive | None = None
+    battery_v: NotNegative = 19.0
+
+
+class ProtectiveStop(Section):
+    resume_after_s: Positive | None = None
 
 
 class Stanley(Section):
@@ -206,6 +214,7 @@ class Settings(Section):
     site: Site = Site()
     ground: Ground = Ground()
     limits: Limits = Limits()
+    protective_stop: ProtectiveStop = ProtectiveStop()
     control: Control = Control()
     mqtt: Mqtt = Mqtt()
     log: Log = Field(default_factory=Log)

@@ -1,18 +1,28 @@
-"""What makes the vehicle halt, or refuse to set off. Each check only reports."""
+"""What makes the vehicle halt, or refuse to set off. The supervisor decides what follows."""
 
 from math import acos, cos, degrees
 
+from controller.bounds import TIPPING_SHARE, corridor_error_m, heading_out_of_fence, tipping_share
 from controller.course import Course
 from controller.estimator.fixes import fixes_disagree
 from controller.estimator.update import position_sigma_m
+from controller.estimator.wheels import side_load_g
 from controller.grip import braking_m_s2
 from controller.jit import kernel
+from controller.maths import lagged
 from controller.parameters import Parameters, Source
+from controller.plausibility import (
+    encoder_fault,
+    gravity_fault,
+    motor_is_unanswered,
+    speed_fault,
+)
 from controller.reasons import CLEAR, Finding, Reason
 from controller.records import Inputs
-from controller.state import PITCH, ROLL, Phase, State
+from controller.state import PITCH, ROLL, SPEED, Phase, State
 
-STALE_S = 0.1
+STALE_S = 0.08  # the microcontroller still takes a command for 0.1 s after its last report
+UNDER_WAY_M_S = 0.2
 POWER_UP_S = 4.0  # a bootloader alone takes 1.4 s
 ARMING_S = 3.0
 ROLL_BACK_M = 0.04
@@ -23,53 +33,79 @@ BUMP_M_S2 = 0.35  # 2° more than the brake holds cannot be put down to a bump
 
 
 @kernel
-def sensor_fault(state: State) -> Finding:
+def first(finding: Finding, otherwise: Finding) -> Finding:
+    return finding if finding[0] != Reason.NONE else otherwise
+
+
+@kernel
+def sensor_fault(parameters: Parameters, state: State, inputs: Inputs) -> Finding:
     """After one of these the estimate cannot be steered or slowed by."""
     if state.bad_value:
         return Reason.BAD_VALUE, 0.0
+    if state.overran and state.phase != Phase.PARKED:
+        return Reason.LOOP_OVERRUN, min(inputs.lateness_s, 1e6)
     if state.imu_age_s > (STALE_S if state.has_imu else POWER_UP_S):
         return Reason.IMU_STALE, state.imu_age_s
     if state.board_age_s > (STALE_S if state.has_wheels else POWER_UP_S):
         return Reason.BOARD_STALE, state.board_age_s
-    return CLEAR
+    return encoder_fault(parameters, state)
 
 
 @kernel
 def drive_fault(parameters: Parameters, state: State) -> Finding:
     """After one of these the motor cannot be left to stop the vehicle."""
+    too_fast, unanswered = speed_fault(parameters, state), motor_is_unanswered(parameters, state)
     if state.phase == Phase.PRELOADING and state.phase_s > ARMING_S and not state.board_armed:
         return Reason.NOT_ARMED, 0.0
     if state.phase != Phase.ROLLING:
         return CLEAR
     if not state.board_armed:
         return Reason.NOT_ARMED, 0.0
-    if state.retreat_m > ROLL_BACK_M + parameters.count_m:
-        return Reason.ROLLED_BACK, state.retreat_m
+    # Once under way there is no need to wait for distance: a hill start is long over.
+    turned_back = (
+        state.expected_m_s > UNDER_WAY_M_S and state.direction * state.belief[SPEED] < -0.02
+    )
+    if turned_back or state.retreat_m > ROLL_BACK_M + parameters.count_m:
+        return Reason.ROLLED_BACK, 0.0
     if state.slipped_s > SLIPPING_S:
         return Reason.NO_TRACTION, 0.0
-    if state.stalled_s > STALL_S:
-        spinning = (
-            state.slipped_s > 0 or state.direction * state.wheel_speed_m_s > 0.5 * state.target_m_s
-        )
+    if unanswered or state.stalled_s > STALL_S:
+        slip_m_s = state.direction * (state.wheel_speed_m_s - state.belief[SPEED])
+        spinning = not unanswered and (state.slipped_s > 0 or slip_m_s > 0.05)
         return (Reason.NO_TRACTION if spinning else Reason.STALLED), 0.0
-    return CLEAR
+    return too_fast
 
 
 @kernel
 def standing_fault(parameters: Parameters, state: State, inputs: Inputs) -> Finding:
     """Faults in any mode, which leave the vehicle able to stop under control."""
-    tilt_rad = acos(cos(state.belief[ROLL]) * cos(state.belief[PITCH]))
-    if state.gyro_measured and tilt_rad > parameters.max_tilt_rad:
-        return Reason.TILT, degrees(tilt_rad)
     if inputs.operator_lost:
         return Reason.OPERATOR_LOST, 0.0
-    return CLEAR
+    if state.has_battery and state.battery_v < parameters.min_battery_v:
+        return Reason.LOW_BATTERY, state.battery_v
+    return first(gravity_fault(state), _leaning_fault(parameters, state))
 
 
 @kernel
-def route_fault(parameters: Parameters, state: State) -> Finding:
-    if abs(state.cross_track_m) > parameters.max_cross_track_m:
-        return Reason.CROSS_TRACK, abs(state.cross_track_m)
+def _leaning_fault(parameters: Parameters, state: State) -> Finding:
+    if not state.gyro_measured:
+        state.smooth_side_load_g = 0.0
+        return CLEAR
+    state.smooth_side_load_g = lagged(state.smooth_side_load_g, side_load_g(state), state.dt_s, 0.1)
+    tilt_rad = acos(cos(state.belief[ROLL]) * cos(state.belief[PITCH]))
+    if tilt_rad > parameters.max_tilt_rad:
+        return Reason.TILT, degrees(tilt_rad)
+    share = tipping_share(parameters, state.smooth_side_load_g, state.belief[PITCH])
+    return (Reason.ROLLOVER, share) if share > TIPPING_SHARE else CLEAR
+
+
+@kernel
+def route_fault(parameters: Parameters, course: Course, state: State) -> Finding:
+    error_m = corridor_error_m(parameters, course, state)
+    if error_m > parameters.max_cross_track_m:
+        return Reason.CROSS_TRACK, error_m
+    if heading_out_of_fence(parameters, course, state):
+        return Reason.FENCE, 0.0
     return steep_descent(parameters, state, state.direction)
 
 
@@ -83,8 +119,10 @@ def steep_descent(parameters: Parameters, state: State, direction: float) -> Fin
 
 
 @kernel
-def position_doubt(parameters: Parameters, state: State) -> Finding:
-    """Reasons to pause: they may clear, and then a person decides whether to go on."""
+def reason_to_pause(parameters: Parameters, state: State) -> Finding:
+    """These may clear, and then a person decides whether to go on."""
+    if state.protective_stop:
+        return Reason.PROTECTIVE_STOP, 0.0
     if state.heading_error_rad != 0:
         return Reason.HEADING_WRONG, degrees(abs(state.heading_error_rad))
     if fixes_disagree(state):
@@ -118,4 +156,4 @@ def reason_to_stay(parameters: Parameters, course: Course, state: State) -> Find
         return Reason.NO_RTK, 0.0
     if not state.has_position:
         return Reason.NO_POSITION, 0.0
-    return position_doubt(parameters, state)
+    return reason_to_pause(parameters, state)

@@ -5,7 +5,7 @@ from math import tan, tau
 from typing import Annotated, Protocol
 
 from config.layout import Floats, Record, Three
-from config.settings import Settings
+from config.settings import MAX_FENCE_POINTS, Settings
 from controller.maths import TICK_S, Vector, to_map
 
 REFERENCE_WHEEL_BASE_M = 0.6
@@ -30,6 +30,10 @@ class Parameters(Protocol):
     wheel_radius_m: float
     size: float  # the wheelbase over the reference vehicle's: it scales filter lengths
     ray_offset_m: float
+    front_m: float  # the footprint's edges from base_link, margins included
+    rear_m: float
+    left_m: float
+    right_m: float
     mass_kg: float
     cg_ahead_m: float
     cg_height_m: float
@@ -78,10 +82,15 @@ class Parameters(Protocol):
     max_cross_track_m: float
     stop_distance_m: float
     max_position_sigma_m: float
+    min_battery_v: float
+    protective_resume_s: float  # 0: never
+    fence_count: int
+    fence_m: Annotated[Floats, MAX_FENCE_POINTS, 2]
 
     has_start_pose: bool
     has_saved_pose: bool
     slope_from_accelerometer: bool
+    board_holds_speed: bool  # it takes the target speed, and the force goes unused
 
 
 def make_parameters(settings: Settings, saved_pose: Vector | None = None) -> Record[Parameters]:
@@ -101,6 +110,9 @@ def _fill_vehicle(fields: Parameters, settings: Settings) -> None:
     fields.wheel_radius_m = settings.vehicle.wheel_radius
     fields.size = settings.vehicle.wheel_base / REFERENCE_WHEEL_BASE_M
     fields.ray_offset_m = settings.ground.ray_offset_m
+    margins = settings.footprint
+    outline = settings.vehicle.footprint(margins.lateral_margin_m, margins.longitudinal_margin_m)
+    (fields.front_m, fields.left_m), (fields.rear_m, fields.right_m) = outline[0], outline[3]
     fields.mass_kg = settings.body.mass_kg
     fields.cg_ahead_m = settings.body.cg_ahead_m
     fields.cg_height_m = settings.body.cg_height_m
@@ -157,6 +169,7 @@ def _fill_steering(fields: Parameters, settings: Settings) -> None:
 
 def _fill_drive(fields: Parameters, settings: Settings) -> None:
     fields.max_force_n = settings.drive.max_force_n
+    fields.board_holds_speed = settings.drive.mode == "speed"
     fields.drive_response_s = settings.drive.lag_s + 2 * TICK_S
     # Above 6 /s the wheels wind up against soft tyres and oscillate; a slow drive allows less.
     fields.speed_gain_per_s = min(6.0, 0.45 / fields.drive_response_s)
@@ -177,3 +190,8 @@ def _fill_limits(fields: Parameters, settings: Settings) -> None:
     # all, has accepted decimetres.
     usual_m = 0.15 if settings.position.source == "gnss" else 0.75 * limits.cross_track_m
     fields.max_position_sigma_m = limits.position_sigma_m or usual_m
+    fields.min_battery_v = limits.battery_v
+    fields.protective_resume_s = settings.protective_stop.resume_after_s or 0.0
+    for index, point_m in enumerate(settings.site.fence or ()):
+        fields.fence_m[index][:] = point_m
+        fields.fence_count = index + 1

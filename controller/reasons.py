@@ -35,6 +35,18 @@ class Reason(IntEnum):
     FIXES_DISAGREE = 28
     HEADING_WRONG = 29
     ROUTE_CHANGED = 30
+    LOOP_OVERRUN = 31
+    IMU_IMPLAUSIBLE = 32
+    ENCODER_DEAD = 33
+    GYRO_DISAGREES = 34
+    STEERING_STUCK = 35
+    OVERSPEED = 36
+    GAINING_SPEED = 37
+    BRAKE_SLIPS = 38
+    ROLLOVER = 39
+    FENCE = 40
+    LOW_BATTERY = 41
+    PROTECTIVE_STOP = 42
 
 
 class Caution(IntEnum):
@@ -63,7 +75,7 @@ TEXTS = {
     Reason.AT_ROUTE_END: "The vehicle is at the end of the route. Move it to the start.",
     Reason.ROUTE_TOO_STEEP: (
         "{:.1f} m along the route, the ground is steeper than the brake and tyres hold or than "
-        "limits.tilt_rad allows. Take the route another way."
+        "tilt and tipping allow. Take the route another way."
     ),
     Reason.ROUTE_TOO_TIGHT: (
         "{:.1f} m along the route, the vehicle cannot turn within limits.cross_track_m of it. "
@@ -87,10 +99,13 @@ TEXTS = {
     ),
     Reason.OPERATOR_LOST: "The process that carries stop commands went quiet. Send reset.",
     Reason.ROLLED_BACK: (
-        "Moved {:.2f} m against the commanded direction. Check the load, the motor and its "
+        "It moved against the commanded direction. Check the load, the motor and its "
         "wiring, then send reset."
     ),
-    Reason.STALLED: "Driven, but not moving. Check for an obstacle or overload, then send reset.",
+    Reason.STALLED: (
+        "It does not answer the motor. Check for an obstacle, overload or a dead drive, then "
+        "send reset."
+    ),
     Reason.NO_TRACTION: "The driven wheels have lost their grip. Free them, then send reset.",
     Reason.TOO_STEEP: (
         "A descent of {:.1f}° is more than the brake and tyres hold. Recover the vehicle "
@@ -111,6 +126,39 @@ TEXTS = {
         "route if need be, then send resume."
     ),
     Reason.ROUTE_CHANGED: "Another route was loaded. Send start to drive it.",
+    Reason.LOOP_OVERRUN: (
+        "The control loop ran {:.2f} s late. Give it real-time priority or less load, then send "
+        "reset."
+    ),
+    Reason.IMU_IMPLAUSIBLE: (
+        "At rest the IMU reads {:.2f} g upwards, not 1. Check imu.mounting_rpy_rad and the chip."
+    ),
+    Reason.ENCODER_DEAD: (
+        "A wheel counts nothing, or backwards, as the vehicle moves. Check the encoders and the "
+        "brake, then send reset."
+    ),
+    Reason.GYRO_DISAGREES: (
+        "The gyro disagrees with both the wheels and the steering. Check the IMU, then send reset."
+    ),
+    Reason.STEERING_STUCK: (
+        "The vehicle does not turn as it is steered. Check the servo, the linkage and the tyres' "
+        "grip, then send reset."
+    ),
+    Reason.OVERSPEED: "{:.2f} m/s is too fast. Check the motor and its driver, then send reset.",
+    Reason.GAINING_SPEED: (
+        "It sped up to {:.2f} m/s while stopping. Check the motor and the ground, then send reset."
+    ),
+    Reason.BRAKE_SLIPS: (
+        "The brake does not hold. The motor holds while it has power and commands: chock the "
+        "wheels before anything else."
+    ),
+    Reason.ROLLOVER: (
+        "At {:.0%} of the slope and turn that would tip it over. Move it to gentler ground and "
+        "send reset."
+    ),
+    Reason.FENCE: "The footprint is at or outside site.fence. Move it, or its route, inside.",
+    Reason.LOW_BATTERY: "The battery is at {:.1f} V, under limits.battery_v. Charge it and reset.",
+    Reason.PROTECTIVE_STOP: "The protective stop is, or was, active. Clear the way and resume.",
 }
 
 

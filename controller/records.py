@@ -61,7 +61,8 @@ class Inputs(Protocol):
     command: int
 
     has_fix: bool
-    has_board: bool  # the wheels, the battery and the three board_ flags are fresh
+    has_battery: bool
+    has_board: bool  # the wheels and the three board_ flags are fresh
     board_armed: bool
     board_estop: bool
     board_protective_stop: bool

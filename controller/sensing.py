@@ -14,6 +14,8 @@ MAX_WHEEL_M_S = 150.0
 MAX_WHEEL_RAD = 1e12
 MAX_POSITION_M = 1e8
 VIBRATION_LAG_S = 0.5
+BATTERY_LAG_S = 0.3
+OVERRUN_S = 0.05  # half of the microcontroller's patience
 
 
 @kernel
@@ -45,6 +47,10 @@ def _read_clock(state: State, inputs: Inputs) -> None:
     state.imu_age_s += state.dt_s
     state.board_age_s += state.dt_s
     state.fix_age_s += state.dt_s
+    state.clear_s = 0.0 if state.protective_stop else state.clear_s + state.dt_s
+    state.overran = inputs.lateness_s > OVERRUN_S
+    if state.overran:  # the sensors were not silent; nobody was listening
+        state.imu_age_s = state.board_age_s = 0.0
 
 
 @kernel
@@ -106,6 +112,9 @@ def _read_board(parameters: Parameters, state: State, inputs: Inputs) -> None:
     if not inputs.has_board:
         return
     state.board_armed, state.board_estop = inputs.board_armed, inputs.board_estop
+    state.protective_stop = inputs.board_protective_stop
+    if inputs.has_battery:
+        _read_battery(state, inputs.battery_v)
     turned_rad = abs(inputs.left_wheel_rad) + abs(inputs.right_wheel_rad)
     if not (turned_rad < MAX_WHEEL_RAD and abs(inputs.wheels_t_s) < MAX_TIME_S):
         state.bad_value = True
@@ -119,6 +128,15 @@ def _read_board(parameters: Parameters, state: State, inputs: Inputs) -> None:
     state.wheels_t_s = inputs.wheels_t_s
     state.board_age_s = max(0.0, state.t_s - inputs.wheels_t_s)
     state.has_wheels = True
+
+
+@kernel
+def _read_battery(state: State, battery_v: float) -> None:
+    if not abs(battery_v) < 1e4:
+        state.bad_value = True
+        return
+    lag_s = BATTERY_LAG_S if state.has_battery else 0.0
+    state.battery_v, state.has_battery = lagged(state.battery_v, battery_v, state.dt_s, lag_s), True
 
 
 @kernel

@@ -33,6 +33,7 @@ class Phase(IntEnum):
     PRELOADING = 1  # braked, while the motor takes the weight and the steering turns
     ROLLING = 2
     SETTLING = 3  # the brake is closing, and the motor still holds
+    HOLDING = 4  # the brake is on but slips, so the motor holds
 
 
 class Sensing(Protocol):
@@ -53,6 +54,10 @@ class Sensing(Protocol):
     right_speed_m_s: float
     wheel_step_m: float  # mean travel of the two wheels in this tick
     speed_step_m_s: float  # what one count means over the last interval
+    battery_v: float  # smoothed, since it sags with each push
+    clear_s: float  # since the protective stop was last active
+    has_battery: bool
+    overran: bool
     has_imu: bool
     has_wheels: bool
     has_wheel_speed: bool
@@ -60,6 +65,7 @@ class Sensing(Protocol):
     bad_value: bool
     board_armed: bool
     board_estop: bool
+    protective_stop: bool
 
 
 class Estimate(Protocol):
@@ -187,15 +193,41 @@ class Load(Protocol):
     usual_accel_m_s2: float
 
 
+class Plausibility(Protocol):
+    silent_m: Annotated[Floats, 2]  # travel since each encoder last counted along with it
+    steer_gap_rad: float
+    steer_gap_m: float
+    wheel_gap_rad_s: float
+    gyro_gap_s: float
+    unanswered_s: float
+    slowest_m_s: float  # since it began to halt
+    braked_m_s: float  # the most that braked wheels should be doing by now
+    brake_slip_m: float
+    smooth_side_load_g: float
+
+
 class Supervision(Protocol):
     mode: int
     reason: int
     reason_value: float
     blind: bool  # control cannot be trusted, so only the brake can stop it
     brake_now: bool  # the motor has failed to do as asked, so it cannot be left to stop it
+    cannot_steer: bool  # until it has stopped; the motor can still slow it
+    brake_slips: bool  # latched until a reset
 
 
 class State(
-    Sensing, Estimate, Rest, Fixes, Ground, Tracking, Steering, Driving, Load, Supervision, Protocol
+    Sensing,
+    Estimate,
+    Rest,
+    Fixes,
+    Ground,
+    Tracking,
+    Steering,
+    Driving,
+    Load,
+    Plausibility,
+    Supervision,
+    Protocol,
 ):
     pass

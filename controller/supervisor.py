@@ -4,18 +4,19 @@ from math import hypot
 
 from controller.checks import (
     drive_fault,
-    position_doubt,
+    first,
+    reason_to_pause,
     reason_to_stay,
     route_fault,
     sensor_fault,
     standing_fault,
-    steep_descent,
 )
 from controller.course import Course, place_at
 from controller.estimator.pose import guess_heading, set_pose
 from controller.jit import kernel
 from controller.modes import MODE_TABLE, REFUSED
 from controller.parameters import Parameters, Source
+from controller.plausibility import brake_is_slipping, turning_fault
 from controller.reasons import CLEAR, Finding, Reason
 from controller.records import Command, Inputs, Mode
 from controller.state import Phase, State
@@ -27,14 +28,8 @@ MISS_M = 0.1
 @kernel
 def supervise(parameters: Parameters, course: Course, state: State, inputs: Inputs) -> Finding:
     """Returns the verdict on this tick's command."""
-    fault = _find_fault(parameters, state, inputs)
-    if state.board_estop:
-        _set_mode(state, Mode.ESTOP, (Reason.ESTOP_BUTTON, 0.0))
-    elif inputs.estop:
-        _set_mode(state, Mode.ESTOP, (Reason.ESTOP_COMMAND, 0.0))
-    elif fault[0] != Reason.NONE and state.mode != Mode.FAULT and state.mode != Mode.ESTOP:
-        _set_mode(state, Mode.FAULT, fault)
-
+    fault = _find_fault(parameters, course, state, inputs)
+    _halt_if_need_be(parameters, state, inputs, fault)
     verdict = CLEAR
     if inputs.command != Command.NONE:
         verdict = _obey(parameters, course, state, inputs, fault)
@@ -45,6 +40,8 @@ def supervise(parameters: Parameters, course: Course, state: State, inputs: Inpu
             _set_mode(state, Mode.STARTING, (Reason.MEASURING_GYRO, 0.0))
     elif state.mode == Mode.DRIVING:
         _watch_progress(parameters, course, state)
+    elif state.mode == Mode.PAUSED and state.reason == Reason.PROTECTIVE_STOP:
+        _resume_if_allowed(parameters, course, state)
     elif state.mode == Mode.READY and state.phase == Phase.PARKED:
         leave_route(state)
     return verdict
@@ -60,8 +57,8 @@ def take_route(parameters: Parameters, course: Course, state: State, inputs: Inp
     if state.mode == Mode.DRIVING or state.mode == Mode.PAUSED:
         _set_mode(state, Mode.READY, (Reason.ROUTE_CHANGED, 0.0))
     if parameters.source == Source.NONE and not state.has_position and len(course.legs) > 0:
-        first = course.points[0]
-        set_pose(parameters, state, first.x_m, first.y_m, first.heading_rad)
+        start = course.points[0]
+        set_pose(parameters, state, start.x_m, start.y_m, start.heading_rad)
 
 
 @kernel
@@ -71,23 +68,45 @@ def _set_mode(state: State, mode: Mode, why: Finding) -> None:
 
 
 @kernel
-def _find_fault(parameters: Parameters, state: State, inputs: Inputs) -> Finding:
-    sensor, drive = sensor_fault(state), drive_fault(parameters, state)
+def _halt_if_need_be(parameters: Parameters, state: State, inputs: Inputs, fault: Finding) -> None:
+    if brake_is_slipping(parameters, state):
+        state.brake_slips = True
+        if state.mode != Mode.ESTOP:  # it outranks any other fault: someone has to chock it
+            _set_mode(state, Mode.FAULT, (Reason.BRAKE_SLIPS, 0.0))
+    if state.board_estop:
+        _set_mode(state, Mode.ESTOP, (Reason.ESTOP_BUTTON, 0.0))
+    elif inputs.estop:
+        _set_mode(state, Mode.ESTOP, (Reason.ESTOP_COMMAND, 0.0))
+    elif fault[0] != Reason.NONE and state.mode != Mode.FAULT and state.mode != Mode.ESTOP:
+        _set_mode(state, Mode.FAULT, fault)
+
+
+@kernel
+def _find_fault(parameters: Parameters, course: Course, state: State, inputs: Inputs) -> Finding:
+    sensor, drive = sensor_fault(parameters, state, inputs), drive_fault(parameters, state)
     state.blind = sensor[0] != Reason.NONE
     state.brake_now = drive[0] != Reason.NONE or not state.on_route
-    if state.blind:
-        return sensor
-    if drive[0] != Reason.NONE:
-        return drive
-    standing = standing_fault(parameters, state, inputs)
-    if standing[0] != Reason.NONE or state.mode != Mode.DRIVING:
-        return standing
-    return route_fault(parameters, state)
+    turning = turning_fault(parameters, state)
+    state.cannot_steer = turning[0] != Reason.NONE or (
+        state.cannot_steer and state.phase != Phase.PARKED
+    )
+    fault = first(first(sensor, drive), first(turning, standing_fault(parameters, state, inputs)))
+    if fault[0] != Reason.NONE or state.mode != Mode.DRIVING:
+        return fault
+    return route_fault(parameters, course, state)
+
+
+@kernel
+def _resume_if_allowed(parameters: Parameters, course: Course, state: State) -> None:
+    """The one case in which it sets off with no command."""
+    cleared = 0 < parameters.protective_resume_s < state.clear_s
+    if cleared and _set_off(parameters, course, state, False)[0] == Reason.NONE:
+        _set_mode(state, Mode.DRIVING, CLEAR)
 
 
 @kernel
 def _watch_progress(parameters: Parameters, course: Course, state: State) -> None:
-    doubt = position_doubt(parameters, state)
+    doubt = reason_to_pause(parameters, state)
     if doubt[0] != Reason.NONE:
         _set_mode(state, Mode.PAUSED, doubt)
     elif state.leg_done and state.phase == Phase.PARKED:
@@ -115,6 +134,7 @@ def _obey(
             state.reason, state.reason_value = refusal
     elif command == Command.RESET:
         refusal = _reason_not_to_reset(state, inputs, fault)
+        state.brake_slips = state.brake_slips and refusal[0] != Reason.NONE
     else:
         why = (Reason.PAUSE_COMMAND if command == Command.PAUSE else Reason.STOP_COMMAND), 0.0
     if refusal[0] == Reason.NONE:
@@ -152,4 +172,4 @@ def _set_off(parameters: Parameters, course: Course, state: State, afresh: bool)
     if not state.has_heading:
         place = place_at(course.points, course.legs[state.leg], state.along_m)
         guess_heading(parameters, state, place.heading_rad)
-    return steep_descent(parameters, state, state.direction)
+    return route_fault(parameters, course, state)

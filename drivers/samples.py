@@ -52,7 +52,7 @@ class BoardReading(NamedTuple):
     t_s: float
     left_rad: float
     right_rad: float
-    battery_v: float
+    battery_v: float | None  # None where the board does not measure it
     armed: bool
     estop: bool
     protective_stop: bool

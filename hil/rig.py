@@ -1,16 +1,25 @@
-"""The simulated vehicle with its devices wired on. Drivers see only a bus and two ports."""
+"""The simulated vehicle with its devices wired on. Drivers see `bus`, `line` and `receiver`."""
 
+from math import inf, radians
+
+from drivers.samples import Quality
+from hil.cues import Cues
 from hil.devices.board import BoardEmulator
 from hil.devices.imu import ImuEmulator
 from hil.devices.imu_mount import ImuMount
 from hil.devices.locator import LocatorEmulator
 from hil.devices.receiver import ReceiverEmulator
+from hil.faults import FaultKind, FaultyBus, FaultyLine
 from hil.plant.records import REAR_LEFT, REAR_RIGHT
+from hil.scenario import Fault
 from hil.scoring import Score
 from hil.vehicle import Plant
+from hil.verdict import Observer
 from hil.world import World, random_stream
 
 STEP_S = 0.005
+SHOCK_M_S2 = 200.0
+GYRO_JUMP_RAD_S = radians(30)
 
 
 class Rig:
@@ -36,6 +45,15 @@ class Rig:
             )
         elif settings.position.source == "external":
             self.locator = LocatorEmulator(fixes, random_stream(seed, "fixes"))
+        self.faults: set[FaultKind] = set()
+        self.bus = FaultyBus(self.imu, self.faults)
+        self.line = FaultyLine(self.board, self.faults, random_stream(seed, "line"))
+        self.commands: list[str] = []  # that the scenario has called for, in order
+        self._observer = Observer(self.plant, self.score.tally)
+        self.observed = self._observer.observed
+        self._cues = Cues(world.scenario)
+        self._clear_s: dict[FaultKind, float] = {}
+        self._counted_rad = [0.0, 0.0]
         self._settings = settings
         self._steps = 0
 
@@ -43,27 +61,112 @@ class Rig:
     def t_s(self) -> float:
         return self._steps * STEP_S
 
+    def inject(self, kind: FaultKind, for_s: float | None = None) -> None:
+        self._observer.mark_cue()
+        if kind not in self.faults:
+            self.faults.add(kind)
+            self._switch(kind, True)
+        self._clear_s[kind] = inf if for_s is None else self.t_s + for_s
+
+    def clear(self, kind: FaultKind) -> None:
+        self._clear_s.pop(kind, None)
+        if kind in self.faults:
+            self.faults.remove(kind)
+            self._switch(kind, False)
+
     def advance(self) -> None:
         """One step of 5 ms. The vehicle is wired as its settings say."""
-        plant, board, truth, settings = self.plant, self.board, self.plant.truth, self._settings
-        steering, encoders = settings.steering, settings.encoders
-        steer_rad = (board.steer_pulse_us - steering.centre_us) / steering.us_per_rad
-        level = -board.drive_level if settings.drive.reversed else board.drive_level
-        plant.advance(STEP_S, steer_rad, level, board.brake_on)
+        truth = self.plant.truth
+        if self._cues.pending or self._clear_s:
+            self._follow_cues()
+        before_rad = truth.wheel_angles_rad[REAR_LEFT:]
+        self.plant.advance(STEP_S, *self._actuation())
         self._steps += 1
-        self.score.add(plant.truth_array)
+        self.line.t_s = self.t_s
+        self.score.add(self.plant.truth_array)
+        self._observer.advance(STEP_S)
 
-        self.imu.advance(STEP_S, *self._mount.motion(truth, STEP_S))
-        left_rad, right_rad = truth.wheel_angles_rad[REAR_LEFT], truth.wheel_angles_rad[REAR_RIGHT]
-        board.advance(
-            STEP_S,
-            -left_rad if encoders.left_reversed else left_rad,
-            -right_rad if encoders.right_reversed else right_rad,
-            plant.machine.battery_v,
+        self._feel()
+        self._count(
+            truth.wheel_angles_rad[REAR_LEFT] - before_rad[0],
+            truth.wheel_angles_rad[REAR_RIGHT] - before_rad[1],
         )
         if self.receiver:
             x_m, y_m, z_m = truth.antenna_m[:]
-            baseline_rad = truth.yaw_rad + settings.gnss.baseline_yaw_rad
+            baseline_rad = truth.yaw_rad + self._settings.gnss.baseline_yaw_rad
             self.receiver.advance(STEP_S, (x_m, y_m, z_m), baseline_rad)
         if self.locator:
             self.locator.advance(STEP_S, truth)
+
+    def _follow_cues(self) -> None:
+        for cue in self._cues.due(self.t_s, self.score.tally.progress_m):
+            if isinstance(cue, Fault):
+                self.inject(cue.kind, cue.for_s)
+            else:
+                self._observer.mark_cue()
+                self.commands.append(cue.name)
+        for kind in [kind for kind, clear_s in self._clear_s.items() if clear_s <= self.t_s]:
+            self.clear(kind)
+        self.observed.cues_pending = self._cues.pending
+        self.observed.counting_down = self._cues.counting_down
+
+    def _actuation(self) -> tuple[float, float, bool]:
+        board, steering, faults = self.board, self._settings.steering, self.faults
+        steer_rad = (board.steer_pulse_us - steering.centre_us) / steering.us_per_rad
+        level = -board.drive_level if self._settings.drive.reversed else board.drive_level
+        if FaultKind.STEERING_STUCK in faults:
+            steer_rad = self.plant.truth.servo_rad
+        if FaultKind.STEERING_HARD_OVER in faults:
+            steer_rad = self.plant.machine.max_steer_rad
+        if FaultKind.MOTOR_DEAD in faults:
+            level = 0.0
+        if FaultKind.MOTOR_REVERSED in faults:
+            level = -level
+        if FaultKind.MOTOR_RUNAWAY in faults:
+            level = 0.0 if board.brake_on else 1.0
+        return steer_rad, level, board.brake_on or FaultKind.BRAKE_STUCK_ON in faults
+
+    def _feel(self) -> None:
+        accel_m_s2, gyro_rad_s = self._mount.motion(self.plant.truth, STEP_S)
+        if FaultKind.IMU_CLIPPED in self.faults:
+            accel_m_s2 = (accel_m_s2[0] + SHOCK_M_S2, accel_m_s2[1], accel_m_s2[2])
+        if FaultKind.GYRO_JUMP in self.faults:
+            gyro_rad_s = (gyro_rad_s[0], gyro_rad_s[1], gyro_rad_s[2] + GYRO_JUMP_RAD_S)
+        self.imu.advance(STEP_S, accel_m_s2, gyro_rad_s)
+
+    def _count(self, left_rad: float, right_rad: float) -> None:
+        """Turn the encoders by as much as their wheels have turned."""
+        encoders, faults, counted_rad = self._settings.encoders, self.faults, self._counted_rad
+        if FaultKind.ENCODERS_DEAD not in faults:
+            if FaultKind.ENCODER_DEAD not in faults:
+                counted_rad[0] += -left_rad if encoders.left_reversed else left_rad
+            backwards = encoders.right_reversed != (FaultKind.ENCODER_REVERSED in faults)
+            counted_rad[1] += -right_rad if backwards else right_rad
+        self.board.advance(STEP_S, counted_rad[0], counted_rad[1], self.plant.machine.battery_v)
+
+    def _switch(self, kind: FaultKind, on: bool) -> None:
+        """For the faults that change a device, and are not just looked up as it runs."""
+        machine, fixes = self.plant.machine, self.receiver or self.locator
+        once = {
+            FaultKind.IMU_BUS_ERRORS: lambda: setattr(self.bus, "errors_left", 3),
+            FaultKind.IMU_FIFO_MISALIGNED: lambda: setattr(self.bus, "stray_bytes", 3),
+            FaultKind.IMU_BROWN_OUT: self.imu.brown_out,
+            FaultKind.BOARD_REBOOT: self.board.reboot,
+        }
+        if kind in once:
+            once[kind]()
+            self.faults.remove(kind)
+        elif kind == FaultKind.BRAKE_WEAK:
+            machine.brake_force_n *= 0.1 if on else 10
+        elif kind == FaultKind.BATTERY_LOW:
+            machine.battery_v *= 0.7 if on else 1 / 0.7
+        elif kind == FaultKind.ESTOP_BUTTON:
+            self.board.estop = on
+        elif kind == FaultKind.PROTECTIVE_STOP:
+            self.board.protective_stop = on
+        elif kind == FaultKind.FIXES_LOST and fixes:
+            fixes.silent = on
+        elif kind == FaultKind.FIXES_JUMP and fixes:
+            fixes.offset_m = (0.0, float(on), 0.0)
+        elif kind == FaultKind.RTK_FLOAT and self.receiver:
+            self.receiver.quality = Quality.RTK_FLOAT if on else Quality.RTK_FIXED

@@ -8,11 +8,14 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from config.errors import InputError
+from config.loading import merged
 from config.route import Route
 from config.section import NotNegative, Number, Positive, Section
 from config.shapes import Shape
 from config.yaml_file import checked, read_yaml
+from hil.faults import FaultKind
 
+MAX_EXTENDS = 8
 SHIPPED = Path(__file__).parent / "scenarios"
 ARC_STEP_M = 0.05
 Seconds = Annotated[Number, Field(ge=0, le=1)]
@@ -104,6 +107,36 @@ class Fixes(Section):
     every_m: Positive | None = None  # given, an external fix comes only at markers this far apart
 
 
+class Cue(Section):
+    """When something happens: after_s after the vehicle passes at_m, or else after power-on."""
+
+    at_m: NotNegative | None = None
+    after_s: NotNegative = 0.0
+
+
+class Fault(Cue):
+    kind: FaultKind
+    for_s: Positive | None = None  # left out, it lasts
+
+
+class Order(Cue):
+    name: Literal["start", "pause", "resume", "stop", "estop", "reset"]
+
+
+class Expectation(Section):
+    """Every run must also end at rest and braked, and stay so. Slowing, stopping and yaw count
+    from the last cue. Where both are given, slowing may start within either."""
+
+    mode: str = "arrived"
+    reasons: list[str] | None = None  # any one of these codes
+    cross_track_m: Positive | None = None
+    roll_back_m: Positive | None = None
+    slowing_within_s: Positive | None = None
+    slowing_within_m: Positive | None = None
+    stop_within_m: Positive | None = None
+    yaw_within_deg: Positive | None = None
+
+
 class Scenario(Section):
     description: str = ""
     seed: Annotated[int, Field(ge=0)] = 1
@@ -116,23 +149,56 @@ class Scenario(Section):
     truth: TrueVehicle = TrueVehicle()
     start: Start = Start()
     fixes: Fixes = Fixes()
+    faults: list[Fault] = Field(default_factory=list)
+    commands: list[Order] = Field(default_factory=list)
+    expect: Expectation = Expectation()
+    # `sidehill hil` runs it once for each of these changes, with its cues delayed by each instant.
+    variations: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    instants_s: Annotated[list[NotNegative], Field(min_length=1)] = Field(default=[0.0])
+
+    def varied(self, variation: str | None, delay_s: float) -> "Scenario":
+        changes = self.variations[variation] if variation else {}
+        scenario = checked(Scenario, merged(self.model_dump(), changes), f"variation {variation}")
+        delayed = {
+            key: [cue.model_copy(update={"after_s": cue.after_s + delay_s}) for cue in cues]
+            for key, cues in (("faults", scenario.faults), ("commands", scenario.commands))
+        }
+        return scenario.model_copy(update=delayed)
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.yaml"))
+    """Those that begin with _ are only there to be extended."""
+    return sorted(path.stem for path in SHIPPED.glob("[!_]*.yaml"))
 
 
 def load_scenario(name: str | Path) -> Scenario:
-    """A shipped scenario by its name, or a file. Files that it names are found beside it."""
-    path = SHIPPED / f"{name}.yaml" if name in shipped_names() else Path(name)
+    """A shipped scenario by its name, or a file."""
+    path = _find(str(name), Path())
+    return checked(Scenario, _read(path, MAX_EXTENDS), str(path))
+
+
+def _find(name: str, folder: Path) -> Path:
+    shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
+    path = shipped.get(name, folder / name)
     if not path.exists():
         raise InputError(
-            f"{name}: no such scenario. Give a file, or one of: {', '.join(shipped_names())}"
+            f"{name}: no such scenario. Give a file, or a name from `sidehill hil --list`."
         )
-    scenario = checked(Scenario, read_yaml(path), str(path))
-    files = {"route": scenario.route, "terrain": scenario.terrain}
-    beside = {key: str(path.parent / file) for key, file in files.items() if isinstance(file, str)}
-    return scenario.model_copy(update=beside)
+    return path
+
+
+def _read(path: Path, depth_left: int) -> dict[str, Any]:
+    """Laid over the one that it extends. Files that it names are found beside it."""
+    data = read_yaml(path)
+    settings = data.get("settings")
+    for holder, key in ((data, "route"), (data, "terrain"), (settings, "vehicle")):
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            holder[key] = str(path.parent / holder[key])
+    if "extends" not in data:
+        return data
+    if depth_left == 0:
+        raise InputError(f"{path}: extends goes round in a circle, or over {MAX_EXTENDS} deep.")
+    return merged(_read(_find(str(data.pop("extends")), path.parent), depth_left - 1), data)
 
 
 def draw_route(stretches: list[Stretch]) -> Route:

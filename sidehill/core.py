@@ -48,7 +48,11 @@ class Core:
         inputs.link_bad_frames = bad_frames
         if reading is not None:
             inputs.has_board = True
-            inputs.wheels_t_s, inputs.battery_v = reading.t_s, reading.battery_v
+            inputs.wheels_t_s = reading.t_s
+            inputs.has_battery, inputs.battery_v = (
+                reading.battery_v is not None,
+                reading.battery_v or 0,
+            )
             inputs.left_wheel_rad, inputs.right_wheel_rad = reading.left_rad, reading.right_rad
             inputs.board_armed, inputs.board_estop = reading.armed, reading.estop
             inputs.board_protective_stop = reading.protective_stop
@@ -82,6 +86,11 @@ class Core:
             self.outputs.array,
         )
         return outputs
+
+
+def order(name: str) -> tuple[Command, bool]:
+    """A command's name as the step takes it: a command, and the e-stop flag."""
+    return (Command.NONE, True) if name == "estop" else (Command[name.upper()], False)
 
 
 def compile_step(settings: Settings) -> None:

@@ -96,6 +96,9 @@ site:
   # Needed with gnss. The map is east, north and up about this point, which lies at map_m on it:
   # {latitude_deg: 46.5, longitude_deg: 15.8, height_m: 340, map_m: [0, 0, 0]}
   origin: null
+  # A polygon that the footprint must stay inside, as up to 256 points on the map:
+  # [[0, -5], [40, -5], [40, 20], [0, 20]]
+  fence: null
 
 ground:
   ray_offset_m: 0         # moves each wheel's ray outboard along its axle
@@ -104,13 +107,18 @@ ground:
 limits:
   speed_m_s: 1.5
   tilt_rad: 0.35          # a fault beyond this
-  cross_track_m: 1.0      # a fault beyond this
+  cross_track_m: 1.0      # a fault when the nose or the tail is further off than this
   stop_distance_m: 2.0    # speed is planned so that the brake alone stops it within this
   accel_m_s2: 0.25
   lateral_accel_m_s2: 1.2
   # It pauses when its position is less certain than this. Left out, that is 0.15 with gnss and
   # otherwise three quarters of cross_track_m.
   position_sigma_m: null
+  battery_v: 19           # a fault below this; the default suits a 24 V pack
+
+protective_stop:          # the microcontroller's input for a safety scanner
+  # Given, the vehicle sets off again by itself once the input has been clear for this long.
+  resume_after_s: null
 
 control:
   law: slip-stanley       # or, for comparison: stanley, gravity-stanley, pure-pursuit

@@ -8,6 +8,7 @@ from config.layout import Floats, Record, Table, layout
 from config.route import Route
 from config.settings import Settings
 from config.terrain import Grid
+from controller.bounds import TIPPING_SHARE, tipping_along
 from controller.course import POINT, Course, Header, Leg, empty_course
 from controller.ground import survey
 from controller.parameters import Parameters, make_parameters
@@ -95,6 +96,9 @@ def _plan(parameters: Record[Parameters], course: Course, path: SmoothPath) -> f
     roll_rad, pitch_rad = np.nan_to_num(roll_rad), np.nan_to_num(pitch_rad)
     points["pitch_rad"] = pitch_rad
     too_steep = np.arccos(np.cos(roll_rad) * np.cos(pitch_rad)) > parameters.fields.max_tilt_rad
+    tipping = np.empty(len(points))
+    tipping_along(parameters.array, roll_rad, pitch_rad, tipping)
+    too_steep |= tipping > TIPPING_SHARE
     steep_at_m: list[float] = []
     for row, leg in zip(course.legs, path.legs, strict=True):
         span = slice(row.first, row.last + 1)

@@ -14,12 +14,25 @@ from controller.state import PITCH, SPEED, State
 SLIP_LAG_S = 0.1
 MAX_INTEGRAL_M_S2 = 5.0
 CATCH_M_S2_PER_M = 300.0
+STANDSTILL_GRAB_M_S = 0.25
 
 
 @kernel
 def holding_force_n(state: State) -> float:
     """What keeps the vehicle from rolling on this slope. Positive pushes forwards."""
     return -state.mass_kg * G_M_S2 * sin(state.belief[PITCH])
+
+
+@kernel
+def standstill_force_n(parameters: Parameters, state: State) -> float:
+    """Brings it to rest and keeps it there, in either direction, in place of the brake."""
+    gain, mass_kg = parameters.speed_gain_per_s, parameters.mass_kg
+    speed_m_s = clamp(state.belief[SPEED], STANDSTILL_GRAB_M_S)
+    if abs(speed_m_s) < STANDSTILL_GRAB_M_S:
+        spring_n = mass_kg * 0.44 * gain**2 * state.wheel_step_m
+        state.integral_n = clamp(state.integral_n - spring_n, mass_kg * MAX_INTEGRAL_M_S2)
+    force_n = holding_force_n(state) - mass_kg * gain * speed_m_s + state.integral_n
+    return clamp(force_n, parameters.max_force_n)
 
 
 @kernel

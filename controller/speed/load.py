@@ -39,7 +39,7 @@ def learn_load(parameters: Parameters, state: State) -> None:
         state.motor_force_n, state.force_n, dt_s, parameters.drive_response_s + 0.1
     )
     speed_m_s = direction * state.belief[SPEED]
-    if speed_m_s < LEARNING_SPEED_M_S or state.slipping:
+    if speed_m_s < LEARNING_SPEED_M_S or state.slipping or parameters.board_holds_speed:
         return
     accel_m_s2 = direction * state.smooth_accel_m_s2[0]
     state.seen_force_n = lagged(state.seen_force_n, direction * state.motor_force_n, dt_s, LAG_S)

@@ -5,7 +5,7 @@ from controller.jit import kernel
 from controller.maths import clamp
 from controller.parameters import Parameters
 from controller.records import Mode
-from controller.speed.force import holding_force_n, rolling_force_n
+from controller.speed.force import holding_force_n, rolling_force_n, standstill_force_n
 from controller.speed.load import doubt_load
 from controller.speed.target import next_target_m_s
 from controller.state import SPEED, Phase, State
@@ -23,7 +23,13 @@ HALT_PATIENCE_S = 0.7
 @kernel
 def drive(parameters: Parameters, course: Course, state: State) -> None:
     state.phase_s += state.dt_s
-    if state.phase == Phase.PARKED:
+    if state.brake_slips and state.board_armed and not state.blind and state.mode != Mode.ESTOP:
+        if state.phase != Phase.HOLDING:
+            _enter(state, Phase.HOLDING)
+        state.force_n = standstill_force_n(parameters, state)
+    elif state.phase == Phase.HOLDING:
+        _apply_brake(state)
+    elif state.phase == Phase.PARKED:
         doubt_load(parameters, state)
         if state.mode == Mode.DRIVING and not state.leg_done:
             _enter(state, Phase.PRELOADING)

@@ -1,6 +1,6 @@
 """The speed to aim for, tick by tick, along the direction of travel."""
 
-from math import radians, sqrt
+from math import atan, radians, sin, sqrt
 
 from controller.course import Course, place_at
 from controller.grip import braking_m_s2, speed_limit_m_s
@@ -8,6 +8,7 @@ from controller.ground import contacts_on_plane, map_disagrees, pitch_trend_rad_
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp
 from controller.parameters import Parameters
+from controller.reasons import Reason
 from controller.records import Mode
 from controller.state import SPEED, State
 from controller.tracking import remaining_m
@@ -17,6 +18,7 @@ CREEP_M_S = 0.015
 EASE_S = 0.25
 MAX_LEAD_M_S = 0.3
 HALT_M_S2 = 1.0
+URGENT_HALT_M_S2 = 2.0
 TREND_REACH_M = 2.5
 MAX_TREND_RAD = radians(4)  # a ramp's edge says nothing of the ground beyond it
 WARY_M_S = 0.5
@@ -28,10 +30,7 @@ def next_target_m_s(parameters: Parameters, course: Course, state: State) -> flo
     wanted_m_s = _wanted_m_s(parameters, course, state) if state.mode == Mode.DRIVING else 0.0
     target_m_s = state.target_m_s
     if wanted_m_s < target_m_s:
-        slowing = slowing_m_s2(parameters, state)
-        if state.mode == Mode.DRIVING:  # hard braking would take the grip that holds the line
-            slowing = min(slowing, 1.5 * parameters.accel_m_s2)
-        return max(wanted_m_s, target_m_s - slowing * state.dt_s)
+        return max(wanted_m_s, target_m_s - _slowing_m_s2(parameters, state) * state.dt_s)
     # A target that runs away from a vehicle that cannot follow only spins its wheels.
     reachable_m_s = max(state.direction * state.belief[SPEED], 0.0) + MAX_LEAD_M_S
     gap_m_s = min(wanted_m_s, reachable_m_s) - target_m_s
@@ -40,13 +39,24 @@ def next_target_m_s(parameters: Parameters, course: Course, state: State) -> flo
 
 
 @kernel
-def slowing_m_s2(parameters: Parameters, state: State) -> float:
-    """As hard as the stop distance demands, and otherwise well within the tyres' grip."""
-    roll_rad, pitch_rad = state.smooth_roll_rad, state.smooth_pitch_rad
-    available = braking_m_s2(parameters, state.direction, roll_rad, pitch_rad)
+def firm_slowing_m_s2(parameters: Parameters, state: State) -> float:
+    """As hard as leaves the rear tyres the grip to hold their line."""
+    roll_rad = atan(state.smooth_side_load_g)
+    available = braking_m_s2(parameters, state.direction, roll_rad, state.smooth_pitch_rad)
     available += G_M_S2 * parameters.rolling_resistance
-    needed = parameters.max_speed_m_s**2 / (1.6 * parameters.stop_distance_m)
-    return max(min(0.8 * available, max(HALT_M_S2, needed)), 1.5 * parameters.accel_m_s2)
+    motor = parameters.max_force_n / parameters.mass_kg
+    motor -= state.direction * G_M_S2 * sin(state.smooth_pitch_rad)
+    return max(0.8 * min(available, motor), 1.5 * parameters.accel_m_s2)
+
+
+@kernel
+def _slowing_m_s2(parameters: Parameters, state: State) -> float:
+    if state.mode == Mode.DRIVING:  # harder braking would take the grip that holds the line
+        return 1.5 * parameters.accel_m_s2
+    asked = state.reason == Reason.PAUSE_COMMAND or state.reason == Reason.STOP_COMMAND
+    needed = parameters.max_speed_m_s**2 / (1.5 * parameters.stop_distance_m)
+    wanted = max(HALT_M_S2 if asked else URGENT_HALT_M_S2, needed)
+    return min(firm_slowing_m_s2(parameters, state), wanted)
 
 
 @kernel

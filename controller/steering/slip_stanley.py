@@ -44,7 +44,7 @@ def slip_stanley_rad(parameters: Parameters, course: Course, state: State) -> fl
     feedback_rad = -2 * parameters.wheel_base_m / length_m * approach_rad
 
     bank_g = tan(state.belief[ROLL])
-    state.gravity_steer_rad = _steer_for(parameters, state, 0.0, bank_g)
+    state.gravity_steer_rad = steer_for(parameters, state, 0.0, bank_g)
     _learn_trim(parameters, state)
     ahead_rad = _feed_forward_rad(parameters, course, state, bank_rate)
     wanted_rad = clamp(ahead_rad + feedback_rad - state.trim_rad, parameters.max_steer_rad)
@@ -59,9 +59,7 @@ def _calming_s(parameters: Parameters, state: State) -> float:
 
 
 @kernel
-def _steer_for(
-    parameters: Parameters, state: State, curvature_per_m: float, load_g: float
-) -> float:
+def steer_for(parameters: Parameters, state: State, curvature_per_m: float, load_g: float) -> float:
     """The wheel angle that holds a curvature in the body's plane, under a side load."""
     rear = state.belief[SIDE_COMPLIANCE]
     front = rear + parameters.front_compliance_rad_per_g - parameters.rear_compliance_rad_per_g
@@ -130,7 +128,7 @@ def _feed_forward_rad(
         - state.pitch_rate_rad_s * tan(roll_rad) * speed / (speed**2 + 0.04)
         + state.direction * belief[SIDE_COMPLIANCE] * (bank_rate + g_per_curvature * curvature_rate)
     )
-    return _steer_for(parameters, state, in_body_per_m, tan(roll_rad) + g_per_curvature * curvature)
+    return steer_for(parameters, state, in_body_per_m, tan(roll_rad) + g_per_curvature * curvature)
 
 
 @kernel
@@ -143,7 +141,7 @@ def _learn_trim(parameters: Parameters, state: State) -> None:
     speed = state.belief[SPEED]
     if state.direction * speed < TRIM_SPEED_M_S or state.slipping:
         return
-    implied_rad = _steer_for(parameters, state, state.yaw_rate_rad_s / speed, side_load_g(state))
+    implied_rad = steer_for(parameters, state, state.yaw_rate_rad_s / speed, side_load_g(state))
     step_m = abs(speed) * state.dt_s / parameters.size
     gap_rad = implied_rad - state.smooth_servo_rad
     state.trim_rad = clamp(lagged(state.trim_rad, gap_rad, step_m, TRIM_LENGTH_M), MAX_TRIM_RAD)

@@ -14,7 +14,7 @@ def steer(parameters: Parameters, course: Course, state: State) -> None:
     # A vehicle that is still sliding on its brake keeps steering, if it can see.
     sliding = state.phase == Phase.SETTLING and abs(state.belief[SPEED]) > 0.1
     driven = state.phase == Phase.PRELOADING or state.phase == Phase.ROLLING
-    if state.on_route and (driven or sliding) and not state.blind:
+    if state.on_route and (driven or sliding) and not (state.blind or state.cannot_steer):
         state.gravity_steer_rad = 0.0
         if parameters.law == Law.SLIP_STANLEY:
             steer_rad = slip_stanley_rad(parameters, course, state)

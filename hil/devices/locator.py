@@ -5,7 +5,7 @@ from math import inf, radians
 
 import numpy as np
 
-from drivers.samples import Fix
+from drivers.samples import Fix, Vector
 from hil.plant.records import Truth
 from hil.scenario import Fixes
 
@@ -17,6 +17,7 @@ ON_MARKER_M = 0.02
 class LocatorEmulator:
     def __init__(self, fixes: Fixes, rng: np.random.Generator) -> None:
         self.silent = False
+        self.offset_m: Vector = (0.0, 0.0, 0.0)
         self._fixes, self._rng = fixes, rng
         self._wander_m = rng.normal(0, fixes.noise_m / 2, 3)
         self._in_flight: deque[tuple[float, Fix]] = deque(maxlen=100)
@@ -52,7 +53,8 @@ class LocatorEmulator:
         kept = np.exp(-1 / (fixes.rate_hz * WANDER_S))
         renewed_m = rng.normal(0, fixes.noise_m / 2 * np.sqrt(1 - kept**2), 3)
         self._wander_m = kept * self._wander_m + renewed_m
-        x_m, y_m, z_m = (rng.normal(truth.antenna_m[:], fixes.noise_m) + self._wander_m).tolist()
+        error_m = self._wander_m + self.offset_m
+        x_m, y_m, z_m = (rng.normal(truth.antenna_m[:], fixes.noise_m) + error_m).tolist()
         yaw_sigma_rad = radians(fixes.yaw_noise_deg or 0.0)
         yaw_rad = rng.normal(truth.yaw_rad, yaw_sigma_rad) if yaw_sigma_rad else 0.0
         return Fix(self._t_s, (x_m, y_m, z_m), 1.2 * fixes.noise_m, yaw_rad, yaw_sigma_rad)

@@ -4,3 +4,4 @@ terrain:
 mapped: false
 route:
   - {length_m: 10}
+expect: {cross_track_m: 0.1}

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, demo, ground, replay, run, sim, vehicle
+from sidehill.cli import cosim, demo, ground, hil, replay, run, sim, vehicle
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -20,6 +20,7 @@ for command in (
     demo.demo,
     run.run,
     sim.sim,
+    hil.hil,
     cosim.cosim,
     replay.replay,
     ground.ground,

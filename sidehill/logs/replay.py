@@ -23,7 +23,7 @@ def replay(settings: Settings, drive: Drive) -> Iterator[Outputs]:
         core.begin(tick, t_s)
         core.add_imu(ImuBatch([ImuSample(t_s, accel, gyro, 0.0)]))
         core.add_board(
-            BoardReading(t_s, wheels_rad[tick], wheels_rad[tick], 0.0, False, False, False)
+            BoardReading(t_s, wheels_rad[tick], wheels_rad[tick], None, False, False, False)
         )
         yield core.step()
 

@@ -14,7 +14,6 @@ import aiomqtt
 
 from config.settings import Mqtt
 from controller.maths import TICK_S
-from controller.records import Command
 from sidehill import report
 from sidehill.mqtt.payloads import CommandPayload, Envelope, FixPayload, MalformedError, parse
 from sidehill.service.vehicle import Refusal, Vehicle
@@ -122,10 +121,7 @@ class Session:
             tasks.create_task(self._carry_out(command))
 
     async def _carry_out(self, command: CommandPayload) -> None:
-        if command.name == "estop":
-            refusal = await self._vehicle.estop()
-        else:
-            refusal = await self._vehicle.command(Command[command.name.upper()])
+        refusal = await self._vehicle.order(command.name)
         self._waiting -= 1
         await self._answer(command, refusal)
 

@@ -36,6 +36,7 @@ class Job:
     duration_s: float | None
     tell: Callable[[str], None]  # it must not block
     i2c_socket: socket.socket | None = None  # of simulated hardware
+    alone: bool = False  # kept off MQTT
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
 
     def catch_signals(self) -> None:
@@ -52,7 +53,7 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
         vehicle = Vehicle(channel, job.tell)
         attending = asyncio.create_task(vehicle.attend())
         chores = (
-            serve_mqtt(job.settings.mqtt, vehicle, job.tell),
+            *(() if job.alone else (serve_mqtt(job.settings.mqtt, vehicle, job.tell),)),
             pose_file.keep(vehicle.outputs),
             *(companion(vehicle) for companion in companions),
             job.interrupted.wait(),

@@ -61,13 +61,16 @@ class Vehicle:
         if self.ticks:
             self._channel.send(fix)
 
-    async def estop(self) -> Refusal:
+    async def order(self, name: str) -> Refusal:
+        return await (self._estop() if name == "estop" else self._command(Command[name.upper()]))
+
+    async def _estop(self) -> Refusal:
         """It waits behind nothing, and nothing that was waiting may undo it."""
         self._halts += 1
         refusal = await self._ask(Command.NONE, estop=True)
         return refusal if refusal in (NOT_RUNNING, NO_ANSWER) else ACCEPTED
 
-    async def command(self, command: Command) -> Refusal:
+    async def _command(self, command: Command) -> Refusal:
         """One at a time, in order. A halt sweeps aside whatever is still waiting to move it."""
         halting = command in (Command.PAUSE, Command.STOP)
         self._halts += halting

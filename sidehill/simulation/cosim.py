@@ -54,7 +54,7 @@ def _pack(core: Core, tick: int, line: Line) -> None:
     if line.accel_m_s2 and line.gyro_rad_s:
         core.add_imu(ImuBatch([ImuSample(line.t_s, line.accel_m_s2, line.gyro_rad_s, 0.0)]))
     if line.wheels_rad:
-        core.add_board(BoardReading(line.t_s, *line.wheels_rad, 0.0, True, False, False))
+        core.add_board(BoardReading(line.t_s, *line.wheels_rad, None, True, False, False))
     if line.fix:
         core.add_fix(Fix(**dict(line.fix), quality=Quality.RTK_FIXED))
 

@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 
 from drivers.wires import Port
+from hil.faults import FaultKind
 from hil.rig import STEP_S, Rig
 from hil.world import World
 from sidehill.service.realtime import raise_priority, settle_memory
@@ -19,6 +20,7 @@ from sidehill.service.socket_bus import REQUEST, answer
 PRIORITY = 49
 REPORT_STEPS = 10
 COASTING_S = 10.0
+STUCK_BUS_S = 1.02
 MAX_CATCH_UP_S = 0.2
 
 
@@ -55,21 +57,30 @@ class Hardware:
                 request = self._i2c.recv(REQUEST.size)
                 if not request:
                     return False
-                self._i2c.send(answer(self._rig.imu, request))
+                self._hold_stuck_bus()
+                self._i2c.send(answer(self._rig.bus, request))
             except ConnectionError:
                 return False
+
+    def _hold_stuck_bus(self) -> None:
+        """The caller stays blocked, as on a Pi, while the vehicle rolls on."""
+        until_s = self._rig.t_s + STUCK_BUS_S
+        while FaultKind.IMU_BUS_STUCK in self._rig.faults and self._rig.t_s < until_s:
+            time.sleep(max(self._began_s + self._rig.t_s + STEP_S - time.monotonic(), 0.0))
+            self._step()
 
     def _step(self) -> None:
         rig = self._rig
         with suppress(OSError):  # nothing has come, or nobody has the port open
-            rig.board.write(os.read(self._board_pty, 4096))
+            rig.line.write(os.read(self._board_pty, 4096))
+        commands = len(rig.commands)
         rig.advance()
-        _transmit(rig.board, self._board_pty)
+        _transmit(rig.line, self._board_pty)
         if rig.receiver:
             _transmit(rig.receiver, self._receiver_pty)
         if rig.locator and (fix := rig.locator.poll()):
             self._send({"fix": fix._replace(t_s=self._began_s + fix.t_s)})
-        if round(rig.t_s / STEP_S) % REPORT_STEPS == 0:
+        if round(rig.t_s / STEP_S) % REPORT_STEPS == 0 or len(rig.commands) > commands:
             self._report_truth()
 
     def _report_truth(self) -> None:
@@ -82,6 +93,8 @@ class Hardware:
             "distance_m": score.tally.distance_m,
             "braked": plant.braked,
             "at_rest": plant.at_rest,
+            "observed": vars(self._rig.observed),
+            "commands": self._rig.commands,
         }
         self._send({"truth": truth})
 

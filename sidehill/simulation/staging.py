@@ -8,7 +8,7 @@ from pathlib import Path
 from config.loading import load_settings
 from config.route import Route
 from config.route_csv import read_route
-from config.settings import Origin, Settings, Site
+from config.settings import Origin, Settings
 from config.shapes import shapes_grid
 from config.terrain import Grid
 from config.terrain_file import read_terrain
@@ -47,7 +47,9 @@ def stage(
         settings = settings.starting_at(pose)
     if settings.site.origin is None:
         origin = SOMEWHERE.model_copy(update={"map_m": (pose[0], pose[1], 0.0)})
-        settings = settings.model_copy(update={"site": Site(origin=origin)})
+        settings = settings.model_copy(
+            update={"site": settings.site.model_copy(update={"origin": origin})}
+        )
     return Stage(World(scenario, settings, route, terrain, pose, seed), prepared)
 
 

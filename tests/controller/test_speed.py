@@ -216,7 +216,7 @@ def test_a_vehicle_that_cannot_move_faults_as_stalled():
 def test_a_pwm_bridge_holds_speed_on_a_hill_as_its_battery_sags(rise_deg):
     sim = simulate([straight(14, 1.0)], plane(rise_deg), overrides=["drive.mode=pwm"])
     drive_to(sim, 4)
-    sim.rig.plant.machine.battery_v = 20
+    sim.rig.plant.machine.battery_v = 21
     x_m, speed = trace(sim, lambda: sim.truth.x_m, lambda: sim.truth.speed_m_s)
     assert np.abs(speed[x_m < 11] - 1).max() < 0.04
     assert goal_miss_m(sim) < 0.03

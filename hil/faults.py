@@ -1,0 +1,121 @@
+"""The faults that can be injected, and the bus and the serial line as those faults leave them."""
+
+import errno
+import os
+from enum import StrEnum, auto
+
+import numpy as np
+
+from drivers.wires import Bus, Port
+
+FIFO_COUNT, FIFO_DATA = 0x72, 0x74
+FRAME_BYTES = 14
+BATCH_S = 0.016
+NOISE_RATE = 0.002  # of bytes; one frame in twenty is spoiled
+
+
+class FaultKind(StrEnum):
+    IMU_BUS_ERRORS = auto()  # three transfers in a row fail
+    IMU_UNPLUGGED = auto()
+    IMU_BUS_STUCK = auto()  # each transfer blocks for a second, and fails
+    IMU_FIFO_OVERFLOW = auto()
+    IMU_FIFO_MISALIGNED = auto()
+    IMU_BROWN_OUT = auto()
+    IMU_FROZEN = auto()
+    IMU_ZEROS = auto()
+    IMU_CLIPPED = auto()
+    GYRO_JUMP = auto()  # 30 °/s on the yaw axis
+    SERIAL_NOISE = auto()
+    SERIAL_TORN_FRAME = auto()
+    SERIAL_BATCHING = auto()
+    SERIAL_UNPLUGGED = auto()
+    UPLINK_CUT = auto()
+    DOWNLINK_CUT = auto()
+    BOARD_REBOOT = auto()
+    ENCODER_DEAD = auto()  # the left one
+    ENCODERS_DEAD = auto()
+    ENCODER_REVERSED = auto()  # the right one
+    STEERING_STUCK = auto()
+    STEERING_HARD_OVER = auto()
+    MOTOR_DEAD = auto()
+    MOTOR_REVERSED = auto()
+    MOTOR_RUNAWAY = auto()  # full drive for as long as the brake is off
+    BRAKE_WEAK = auto()  # a tenth of its force
+    BRAKE_STUCK_ON = auto()
+    BATTERY_LOW = auto()  # 70 % of its voltage
+    ESTOP_BUTTON = auto()
+    PROTECTIVE_STOP = auto()
+    FIXES_LOST = auto()
+    FIXES_JUMP = auto()  # by a metre, while still claiming RTK
+    RTK_FLOAT = auto()
+    HOST_FROZEN = auto()  # these two are the service's own, and lock step plays them
+    OPERATOR_LOST = auto()
+
+
+HOST_FAULTS = {FaultKind.HOST_FROZEN, FaultKind.OPERATOR_LOST}
+
+
+class FaultyBus:
+    def __init__(self, chip: Bus, active: set[FaultKind]) -> None:
+        self.errors_left = self.stray_bytes = 0
+        self._chip, self._active = chip, active
+        self._last_frame = bytes(FRAME_BYTES)
+
+    def read(self, register: int, count: int) -> bytes:
+        self._maybe_fail()
+        if register == FIFO_DATA and self.stray_bytes:  # lost to a transfer that was cut short
+            self._chip.read(register, self.stray_bytes)
+            self.stray_bytes = 0
+        data = self._chip.read(register, count)
+        if register == FIFO_COUNT and FaultKind.IMU_FIFO_OVERFLOW in self._active:
+            self._active.remove(FaultKind.IMU_FIFO_OVERFLOW)
+            return (1024).to_bytes(2)
+        if register != FIFO_DATA:
+            return data
+        if FaultKind.IMU_ZEROS in self._active:
+            return bytes(count)
+        if FaultKind.IMU_FROZEN in self._active:
+            return self._last_frame * (count // FRAME_BYTES)
+        self._last_frame = data[-FRAME_BYTES:]
+        return data
+
+    def write(self, register: int, value: int) -> None:
+        self._maybe_fail()
+        self._chip.write(register, value)
+
+    def _maybe_fail(self) -> None:
+        if FaultKind.IMU_BUS_STUCK in self._active:
+            raise OSError(errno.ETIMEDOUT, os.strerror(errno.ETIMEDOUT))
+        if self.errors_left or FaultKind.IMU_UNPLUGGED in self._active:
+            self.errors_left = max(self.errors_left - 1, 0)
+            raise OSError(121, "Remote I/O error")  # Linux's EREMOTEIO: no acknowledge
+
+
+class FaultyLine:
+    def __init__(self, board: Port, active: set[FaultKind], rng: np.random.Generator) -> None:
+        self.t_s = 0.0
+        self._board, self._active, self._rng = board, active, rng
+        self._batch_due_s = 0.0
+
+    def read(self) -> bytes:
+        if FaultKind.SERIAL_BATCHING in self._active:
+            if self.t_s < self._batch_due_s:
+                return b""
+            self._batch_due_s = self.t_s + BATCH_S
+        data = self._board.read()
+        if data and FaultKind.SERIAL_TORN_FRAME in self._active:
+            self._active.remove(FaultKind.SERIAL_TORN_FRAME)
+            return data[: len(data) // 2]
+        return self._carried(data, FaultKind.UPLINK_CUT)
+
+    def write(self, data: bytes) -> None:
+        self._board.write(self._carried(data, FaultKind.DOWNLINK_CUT))
+
+    def _carried(self, data: bytes, cut: FaultKind) -> bytes:
+        if cut in self._active or FaultKind.SERIAL_UNPLUGGED in self._active:
+            return b""
+        if FaultKind.SERIAL_NOISE not in self._active:
+            return data
+        hit = self._rng.random(len(data)) < NOISE_RATE
+        flips = hit * self._rng.integers(1, 256, len(data))
+        return (np.frombuffer(data, np.uint8) ^ flips.astype(np.uint8)).tobytes()

@@ -1,0 +1,5 @@
+extends: _stop
+description: The microcontroller resets.
+faults:
+  - {kind: board_reboot, at_m: 3}
+expect: {reasons: [board_stale]}

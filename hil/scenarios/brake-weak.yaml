@@ -1,0 +1,11 @@
+extends: _slopes
+description: The brake has a tenth of its force when a pause calls for it.
+commands:
+  - {name: pause, at_m: 3}
+variations:
+  # Across a slope nothing pulls on the brake, so nothing shows.
+  across: {expect: {mode: paused, reasons: [pause_command]}}
+  across grass: {expect: {mode: paused, reasons: [pause_command]}}
+faults:
+  - {kind: brake_weak, at_m: 3}
+expect: {mode: fault, reasons: [brake_slips], roll_back_m: 0.08, stop_within_m: 2, yaw_within_deg: 5}

@@ -1,0 +1,5 @@
+extends: _stop
+description: Commands stop, while reports still arrive.
+faults:
+  - {kind: downlink_cut, at_m: 3}
+expect: {reasons: [not_armed]}

@@ -1,0 +1,87 @@
+"""Watches what the vehicle truly does after a fault, and holds that against an expectation."""
+
+from dataclasses import dataclass
+from math import degrees, hypot, remainder, tau
+
+from hil.scenario import Expectation
+from hil.scoring import Tally
+from hil.vehicle import Plant
+
+SLOWED_M_S = 0.05
+SETTLED_S = 2.0
+
+
+@dataclass
+class Observed:
+    """Figures of the truth. Those of slowing, stopping and yaw count from the last cue."""
+
+    cross_track_m: float = 0.0
+    roll_back_m: float = 0.0
+    slowing_s: float | None = None
+    slowing_m: float | None = None
+    stop_m: float = 0.0
+    yaw_deg: float = 0.0  # the most that the nose swung from the route's direction
+    parked_s: float = 0.0  # for how long it has now been braked and at rest
+    cues_pending: bool = False
+    counting_down: bool = False
+
+
+class Observer:
+    def __init__(self, plant: Plant, tally: Tally) -> None:
+        self.observed = Observed()
+        self._plant, self._tally = plant, tally
+        self._cue: tuple[float, float, float] | None = None  # the time, speed and crab angle then
+
+    def mark_cue(self) -> None:
+        truth, observed = self._plant.truth, self.observed
+        self._cue = truth.t_s, abs(truth.speed_m_s), truth.yaw_rad - self._tally.route_course_rad
+        observed.slowing_s = observed.slowing_m = None
+        observed.stop_m = observed.yaw_deg = observed.parked_s = 0.0
+
+    def advance(self, duration_s: float) -> None:
+        plant, truth, tally, observed = self._plant, self._plant.truth, self._tally, self.observed
+        observed.cross_track_m, observed.roll_back_m = tally.max_cross_track_m, tally.roll_back_m
+        observed.parked_s = (
+            observed.parked_s + duration_s if plant.braked and plant.at_rest else 0.0
+        )
+        if self._cue is None:
+            return
+        cue_s, speed_m_s, crab_rad = self._cue
+        observed.stop_m += hypot(truth.speed_m_s, truth.side_speed_m_s) * duration_s
+        swing_rad = remainder(truth.yaw_rad - tally.route_course_rad - crab_rad, tau)
+        observed.yaw_deg = max(observed.yaw_deg, degrees(abs(swing_rad)))
+        slowing = truth.brake_travel > 0 or abs(truth.speed_m_s) < speed_m_s - SLOWED_M_S
+        if slowing and observed.slowing_s is None:
+            observed.slowing_s, observed.slowing_m = truth.t_s - cue_s, observed.stop_m
+
+
+def shortfalls(expect: Expectation, observed: Observed, mode: str, reason_code: str) -> list[str]:
+    """Each way in which a run fell short. None is a pass."""
+    found = []
+    if mode != expect.mode or reason_code not in (expect.reasons or [reason_code]):
+        wanted = " ".join([expect.mode, " or ".join(expect.reasons or [])]).strip()
+        found.append(f"ended in {mode} {reason_code}".strip() + f", not {wanted}")
+    if observed.parked_s < SETTLED_S:
+        found.append("did not stay at rest and braked")
+    if observed.cues_pending:
+        found.append("ended before a fault or command was due")
+    in_time = [
+        figure is not None and figure <= limit
+        for figure, limit in (
+            (observed.slowing_s, expect.slowing_within_s),
+            (observed.slowing_m, expect.slowing_within_m),
+        )
+        if limit
+    ]
+    if in_time and not any(in_time):
+        late = observed.slowing_s
+        found.append("never slowed" if late is None else f"slowed only after {late:.3f} s")
+    for name, figure, limit in (
+        ("cross_track_m", observed.cross_track_m, expect.cross_track_m),
+        ("roll_back_m", observed.roll_back_m, expect.roll_back_m),
+        ("stop_within_m", observed.stop_m, expect.stop_within_m),
+        ("yaw_within_deg", observed.yaw_deg, expect.yaw_within_deg),
+    ):
+        if limit and figure > limit:
+            found.append(f"{name}: {figure:.3f} is over {limit:g}")
+    return found

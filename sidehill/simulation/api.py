@@ -1,0 +1,105 @@
+"""The simulation as users drive it from their own tests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from controller.reasons import explain
+from hil.faults import FaultKind
+from hil.scenario import Order, load_scenario
+from sidehill import report
+from sidehill.core import order
+from sidehill.simulation.lockstep import LockStep
+from sidehill.simulation.staging import stage
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What the simulated vehicle is really doing."""
+
+    t_s: float
+    position_m: tuple[float, float, float]
+    rpy_rad: tuple[float, float, float]
+    speed_m_s: float
+    progress_m: float
+    cross_track_m: float
+    max_cross_track_m: float
+    roll_back_m: float
+    braked: bool
+    at_rest: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    accepted: bool
+    reason_code: str
+    reason: str
+
+
+class Simulation:
+    """The real drivers and controller on a simulated vehicle, which waits for a start command."""
+
+    def __init__(
+        self,
+        scenario: str | Path = "hillside",
+        *,
+        config: str | Path | None = None,
+        overrides: Sequence[str] = (),
+        route: str | Path | None = None,
+        terrain: str | Path | None = None,
+        seed: int | None = None,
+    ) -> None:
+        staged = stage(
+            load_scenario(scenario),
+            config=Path(config) if config else None,
+            overrides=overrides,
+            route_file=Path(route) if route else None,
+            terrain_file=Path(terrain) if terrain else None,
+            seed=seed,
+        )
+        self._host = LockStep(staged, autostart=False)
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """What the controller believes, as on the `state` topic."""
+        return report.state(self._host.outputs)
+
+    @property
+    def truth(self) -> Truth:
+        rig, truth = self._host.rig, self._host.truth
+        tally = rig.score.tally
+        return Truth(
+            rig.t_s,
+            (truth.x_m, truth.y_m, truth.z_m),
+            (truth.roll_rad, truth.pitch_rad, truth.yaw_rad),
+            truth.speed_m_s,
+            tally.progress_m,
+            tally.cross_track_m,
+            tally.max_cross_track_m,
+            tally.roll_back_m,
+            rig.plant.braked,
+            rig.plant.at_rest,
+        )
+
+    def run_until(self, condition: Callable[[], object], within_s: float = 60.0) -> None:
+        """Raises TimeoutError if that many simulated seconds pass first."""
+        if not self._host.run_until(condition, within_s):
+            state = self.state
+            raise TimeoutError(f"not within {within_s:g} s; {state['mode']}. {state['reason']}")
+
+    def run_for(self, duration_s: float) -> None:
+        self._host.run_until(lambda: False, duration_s)
+
+    def send(self, name: str) -> Answer:
+        """Takes one tick. An unknown name raises ValueError."""
+        command, estop = order(Order.model_validate({"name": name}).name)
+        verdict = self._host.tick(command, estop=estop)
+        return Answer(not verdict, *explain(verdict, self._host.outputs.verdict_value))
+
+    def inject(self, fault: str, for_s: float | None = None) -> None:
+        """It lasts until `clear`, or for that long. An unknown kind raises ValueError."""
+        self._host.rig.inject(FaultKind(fault), for_s)
+
+    def clear(self, fault: str) -> None:
+        self._host.rig.clear(FaultKind(fault))
