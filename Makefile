@@ -4,9 +4,10 @@ INSTALLED := .venv/installed
 SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs/comparison/*.py)
 
 # What the tests need from Debian. Add to it here.
-DEBIAN_PACKAGES := git mosquitto mosquitto-clients
+DEBIAN_PACKAGES := git mosquitto mosquitto-clients gcc libc6-dev gcc-avr avr-libc simavr \
+	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi libfaketime
 
-.PHONY: setup demo test soak comparison lock lint test-setup
+.PHONY: setup demo test soak comparison firmware flash lock lint test-setup
 
 setup: $(INSTALLED)
 
@@ -25,10 +26,18 @@ test: lint test-setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 soak: test-setup
-	$(BIN)/pytest -m soak $(ARGS)
+	$(BIN)/pytest --numprocesses 2 -m soak $(ARGS)
 
 comparison: setup
 	$(BIN)/python docs/comparison/compare.py
+
+firmware:
+	@.ci/debian-packages gcc-avr avr-libc
+	$(MAKE) -C firmware_bridge/firmware
+
+flash: firmware
+	@.ci/debian-packages avrdude
+	$(MAKE) -C firmware_bridge/firmware flash
 
 lint: setup
 	$(BIN)/ruff check .

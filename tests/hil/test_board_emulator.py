@@ -1,9 +1,11 @@
+"""The emulator's exact timing and its clock. The conformance suite has the rest."""
+
 import math
 
 import numpy as np
 import pytest
 
-from firmware_bridge.protocol import ARMED, ESTOP, PROTECTIVE_STOP, Arm, Command, Decoder, encode
+from firmware_bridge.protocol import Arm, Command, Decoder, encode
 from hil.devices.board import BoardEmulator
 
 STOPPED = (False, 0, 1700, True)
@@ -40,30 +42,6 @@ def driving(**options):
     return board, report
 
 
-def test_only_an_arm_frame_arms_and_only_a_command_drives():
-    board = make()
-    report = run(board, 10)[-1]
-    board.write(command(report))
-    assert outputs(board) == (False, 0, 1500, True)
-    board.write(arm(report))
-    assert outputs(board) == (True, 0, 1500, True)
-    assert run(board, 10)[-1].flags == ARMED
-
-
-def test_drive_and_brake_may_be_on_together():
-    board, report = driving()
-    board.write(command(report, drive=-10_000, brake=1))
-    assert outputs(board) == (True, -1, 1700, True)
-
-
-def test_frames_may_arrive_a_byte_at_a_time_after_noise():
-    board = make()
-    report = run(board, 10)[-1]
-    for byte in np.random.default_rng(1).bytes(500) + arm(report) + command(report):
-        board.write(bytes([byte]))
-    assert outputs(board) == DRIVING
-
-
 @pytest.mark.parametrize("clock_us", [0, 2**32 - 50_000])
 def test_100_ms_without_a_command_disarms_for_good(clock_us):
     board, _ = driving(clock_us=clock_us)
@@ -77,36 +55,6 @@ def test_100_ms_without_a_command_disarms_for_good(clock_us):
     assert outputs(board) == DRIVING
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        arm,
-        lambda report: command(report._replace(boot_id=report.boot_id ^ 1), drive=1),
-        lambda report: command(report._replace(clock_us=report.clock_us - 100_001), drive=1),
-        lambda report: command(report._replace(clock_us=report.clock_us + 1), drive=1),
-        lambda report: command(report, drive=10_001),
-        lambda report: command(report, pulse_us=499),
-        encode,
-    ],
-    ids=[
-        "arm",
-        "other boot",
-        "old",
-        "future",
-        "drive too high",
-        "pulse too short",
-        "echoed report",
-    ],
-)
-def test_other_frames_neither_drive_nor_keep_it_armed(frame):
-    board, _ = driving(clock_us=10**6)
-    for _ in range(9):
-        board.write(frame(run(board, 10)[-1]))
-        assert outputs(board) == DRIVING
-    run(board, 10)
-    assert outputs(board) == STOPPED
-
-
 @pytest.mark.parametrize("clock_us", [0, 2**32 - 50_000])
 @pytest.mark.parametrize(("age_ms", "armed"), [(100, True), (101, False)])
 def test_a_stale_arm_is_ignored(clock_us, age_ms, armed):
@@ -115,28 +63,6 @@ def test_a_stale_arm_is_ignored(clock_us, age_ms, armed):
     run(board, age_ms)
     board.write(arm(report))
     assert board.armed == armed
-
-
-def test_estop_disarms_and_its_release_does_not_arm():
-    board, early = driving()
-    board.estop = True
-    held = run(board, 12)[-1]
-    board.write(arm(held) + command(held))
-    assert outputs(board) == STOPPED
-    assert held.flags == ESTOP
-    board.estop = False
-    released = run(board, 10)[-1]
-    board.write(arm(early) + arm(held) + command(released))
-    assert outputs(board) == STOPPED
-    board.write(arm(released) + command(released))
-    assert outputs(board) == DRIVING
-
-
-def test_a_protective_stop_is_left_to_the_host():
-    board, _ = driving()
-    board.protective_stop = True
-    assert run(board, 10)[-1].flags == ARMED | PROTECTIVE_STOP
-    assert outputs(board) == DRIVING
 
 
 def test_a_reboot_is_silent_and_then_starts_from_zero():

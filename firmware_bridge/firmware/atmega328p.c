@@ -1,0 +1,205 @@
+/* The port for an ATmega328P at 16 MHz: an Uno or a Nano. docs/firmware.md has the wiring. */
+#include <avr/eeprom.h>
+#include <avr/interrupt.h>
+#include <avr/io.h>
+#include <avr/sleep.h>
+#include <avr/wdt.h>
+#include <util/atomic.h>
+
+#include "board.h"
+
+#define DIRECTION _BV(PB0)     /* D8, high for reverse */
+#define SERVO _BV(PB1)         /* D9 */
+#define MOTOR_ENABLE _BV(PB2)  /* D10 */
+#define MOTOR_PWM _BV(PB3)     /* D11 */
+#define BRAKE_RELEASE _BV(PB4) /* D12 */
+#define ESTOP _BV(PC1)         /* A1 and A2: contacts to ground, so a broken wire is a stop */
+#define PROTECTIVE_STOP _BV(PC2)
+#define ENCODERS 0x3C /* D2 to D5: left A and B, right A and B */
+
+#define BATTERY_FULL_SCALE_MV 55000UL /* A0, through 100 k and 10 k, against 5 V */
+#define BAUD 500000UL
+#define RING_BYTES 128
+#define BOOT_ID_ADDRESS ((uint16_t *)0)
+
+typedef struct {
+    uint8_t bytes[RING_BYTES];
+    uint8_t head, tail;
+} Ring;
+
+static volatile Ring received, unsent;
+static volatile uint32_t millisecond_us, left_counts, right_counts;
+static uint8_t encoder_pins;
+
+/* After a watchdog reset the watchdog stays on, at its shortest. This runs before main. */
+__attribute__((naked, used, section(".init3"))) static void stop_watchdog(void)
+{
+    MCUSR = 0;
+    wdt_disable();
+}
+
+void board_start(void)
+{
+    wdt_enable(WDTO_60MS);
+    PORTB = 0;
+    DDRB = DIRECTION | SERVO | MOTOR_ENABLE | MOTOR_PWM | BRAKE_RELEASE;
+    PORTC = ESTOP | PROTECTIVE_STOP;
+    PORTD = ENCODERS;
+
+    TCCR0A = _BV(WGM01); /* the clock: an interrupt each millisecond, in steps of 4 us */
+    TCCR0B = _BV(CS01) | _BV(CS00);
+    OCR0A = 249;
+    TIMSK0 = _BV(OCIE0A);
+    ICR1 = 39999; /* the servo: 50 Hz, in steps of 0.5 us */
+    TCCR1A = _BV(WGM11);
+    TCCR1B = _BV(WGM13) | _BV(WGM12) | _BV(CS11);
+    TCCR2A = _BV(WGM21) | _BV(WGM20); /* the motor: 7.8 kHz, in 256 steps */
+    TCCR2B = _BV(CS21);
+
+    ADMUX = _BV(REFS0);
+    ADCSRA = _BV(ADEN) | _BV(ADSC) | _BV(ADPS2) | _BV(ADPS1) | _BV(ADPS0);
+    UCSR0A = _BV(U2X0);
+    UBRR0 = F_CPU / 8 / BAUD - 1;
+    UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0);
+    encoder_pins = PIND;
+    PCMSK2 = ENCODERS;
+    PCICR = _BV(PCIE2);
+    sei();
+}
+
+uint16_t board_next_boot_id(void)
+{
+    uint16_t boot_id = (uint16_t)(eeprom_read_word(BOOT_ID_ADDRESS) + 1);
+    eeprom_update_word(BOOT_ID_ADDRESS, boot_id);
+    return boot_id;
+}
+
+ISR(TIMER0_COMPA_vect)
+{
+    millisecond_us += 1000;
+}
+
+uint32_t board_clock_us(void)
+{
+    uint32_t whole_us = 0;
+    uint8_t steps = 0;
+    ATOMIC_BLOCK(ATOMIC_RESTORESTATE)
+    {
+        whole_us = millisecond_us;
+        steps = TCNT0;
+        if ((TIFR0 & _BV(OCF0A)) && steps < 125) /* it has wrapped, and its interrupt waits */
+            whole_us += 1000;
+    }
+    return whole_us + 4U * steps;
+}
+
+ISR(PCINT2_vect)
+{
+    /* By the last B and A, then the new. A leads going forwards; a double step counts nothing. */
+    static const int8_t steps[16] = {0, 1, -1, 0, -1, 0, 0, 1, 1, 0, 0, -1, 0, -1, 1, 0};
+    uint8_t pins = PIND, before = encoder_pins;
+    encoder_pins = pins;
+    int8_t left = steps[(before & 0x0C) | (pins >> 2 & 3)];
+    int8_t right = steps[(before >> 2 & 0x0C) | (pins >> 4 & 3)];
+    if (left)
+        left_counts += (uint32_t)left;
+    if (right)
+        right_counts += (uint32_t)right;
+}
+
+void board_read_counts(uint32_t *left, uint32_t *right)
+{
+    ATOMIC_BLOCK(ATOMIC_RESTORESTATE)
+    {
+        *left = left_counts;
+        *right = right_counts;
+    }
+}
+
+uint16_t board_battery_mv(void)
+{
+    uint16_t reading = ADC; /* begun by the last call */
+    ADCSRA |= _BV(ADSC);
+    return (uint16_t)(reading * BATTERY_FULL_SCALE_MV / 1024);
+}
+
+bool board_estop(void)
+{
+    return PINC & ESTOP;
+}
+
+bool board_protective_stop(void)
+{
+    return PINC & PROTECTIVE_STOP;
+}
+
+void board_set_outputs(const Outputs *outputs)
+{
+    uint16_t size = (uint16_t)(outputs->drive < 0 ? -outputs->drive : outputs->drive);
+    uint16_t steps = (uint16_t)((size * 1678UL + 0x8000) >> 16); /* 10000 is 256 */
+    /* The timer's shortest pulse is one step, so no drive means letting go of the pin. */
+    TCCR2A = (uint8_t)(_BV(WGM21) | _BV(WGM20) | (steps ? _BV(COM2A1) : 0));
+    OCR2A = (uint8_t)(steps ? steps - 1 : 0);
+    bool enabled = outputs->drive != 0 || !outputs->brake;
+    PORTB = (uint8_t)((outputs->drive < 0 ? DIRECTION : 0) | (enabled ? MOTOR_ENABLE : 0) |
+                      (outputs->brake ? 0 : BRAKE_RELEASE));
+    if (outputs->steer_pulse_us) {
+        OCR1A = 2 * outputs->steer_pulse_us - 1;
+        TCCR1A = _BV(COM1A1) | _BV(WGM11);
+    }
+}
+
+static void push(volatile Ring *ring, uint8_t byte)
+{
+    uint8_t next = (uint8_t)((ring->head + 1) % RING_BYTES);
+    if (next != ring->tail) {
+        ring->bytes[ring->head] = byte;
+        ring->head = next;
+    }
+}
+
+static bool pop(volatile Ring *ring, uint8_t *byte)
+{
+    if (ring->head == ring->tail)
+        return false;
+    *byte = ring->bytes[ring->tail];
+    ring->tail = (uint8_t)((ring->tail + 1) % RING_BYTES);
+    return true;
+}
+
+ISR(USART_RX_vect)
+{
+    push(&received, UDR0);
+}
+
+ISR(USART_UDRE_vect)
+{
+    uint8_t byte;
+    if (pop(&unsent, &byte))
+        UDR0 = byte;
+    else
+        UCSR0B &= (uint8_t)~_BV(UDRIE0);
+}
+
+bool board_receive(uint8_t *byte)
+{
+    return pop(&received, byte);
+}
+
+void board_send(const uint8_t *bytes, uint8_t count)
+{
+    while (count--)
+        push(&unsent, *bytes++);
+    UCSR0B |= _BV(UDRIE0);
+}
+
+void board_feed_watchdog(void)
+{
+    wdt_reset();
+}
+
+void board_idle(void)
+{
+    set_sleep_mode(SLEEP_MODE_IDLE);
+    sleep_mode();
+}

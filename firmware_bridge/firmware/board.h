@@ -1,0 +1,37 @@
+/* All that main.c asks of the hardware. A port is one file that defines these. */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int16_t drive; /* -10000 to 10000 */
+    uint16_t steer_pulse_us;
+    bool brake;
+} Outputs;
+
+/* Starts braked, with no drive and no servo pulse, and with the watchdog running. */
+void board_start(void);
+uint16_t board_next_boot_id(void);
+
+uint32_t board_clock_us(void);
+void board_read_counts(uint32_t *left, uint32_t *right);
+uint16_t board_battery_mv(void);
+bool board_estop(void);
+bool board_protective_stop(void);
+
+/* A pulse of 0 leaves the servo without a signal. */
+void board_set_outputs(const Outputs *outputs);
+
+/* Neither waits. Bytes that do not fit are dropped. */
+bool board_receive(uint8_t *byte);
+void board_send(const uint8_t *bytes, uint8_t count);
+
+/* Unfed for about 60 ms, the watchdog resets the board. */
+void board_feed_watchdog(void);
+
+/* Sleeps until something happens, and for 1 ms at the most. */
+void board_idle(void);
+
+#endif

@@ -1,0 +1,99 @@
+/* The microcontroller's logic: drive only while armed and freshly commanded, and report. */
+#include "board.h"
+#include "protocol.h"
+
+#define REPORT_PERIOD_US 10000UL
+#define TIMEOUT_US 100000UL
+#define FULL_DRIVE 10000
+#define MIN_PULSE_US 500
+#define MAX_PULSE_US 2500
+#define BYTES_A_PASS 64 /* a flood must not keep the timeout from being checked */
+
+static Outputs outputs = {.brake = true};
+static Report report;
+static bool armed;
+static uint32_t commanded_us;
+static uint32_t disarmed_us;
+
+static void disarm(uint32_t now_us)
+{
+    armed = false;
+    disarmed_us = now_us;
+    outputs.drive = 0;
+    outputs.brake = true;
+}
+
+static void guard(uint32_t now_us)
+{
+    if (board_estop() || (armed && now_us - commanded_us >= TIMEOUT_US))
+        disarm(now_us);
+    /* Keep it within reach of an echo, so that the clock's wrap cannot make it recent again. */
+    if (now_us - disarmed_us > 2 * TIMEOUT_US)
+        disarmed_us = now_us - 2 * TIMEOUT_US;
+}
+
+static bool in_range(const Message *command)
+{
+    return command->drive >= -FULL_DRIVE && command->drive <= FULL_DRIVE &&
+           command->steer_pulse_us >= MIN_PULSE_US && command->steer_pulse_us <= MAX_PULSE_US;
+}
+
+static void obey(const Message *message, uint32_t now_us)
+{
+    uint32_t age_us = now_us - message->clock_us;
+    guard(now_us);
+    if (message->boot_id != report.boot_id || age_us > TIMEOUT_US || board_estop())
+        return;
+    /* An arm frame that was on its way when the board stopped must not undo that stop. */
+    if (message->kind == KIND_ARM && !armed && age_us <= now_us - disarmed_us) {
+        armed = true;
+        commanded_us = now_us;
+    } else if (message->kind == KIND_COMMAND && armed && in_range(message)) {
+        outputs.drive = message->drive;
+        outputs.steer_pulse_us = message->steer_pulse_us;
+        outputs.brake = message->brake != 0;
+        commanded_us = now_us;
+    }
+}
+
+static void send_report(bool estop_seen)
+{
+    uint8_t wire[REPORT_WIRE_BYTES];
+    report.clock_us = board_clock_us();
+    board_read_counts(&report.left_counts, &report.right_counts);
+    report.battery_mv = board_battery_mv();
+    report.flags = (uint8_t)((estop_seen ? FLAG_ESTOP : 0) | (armed ? FLAG_ARMED : 0) |
+                             (board_protective_stop() ? FLAG_PROTECTIVE_STOP : 0));
+    encode_report(&report, wire);
+    board_send(wire, sizeof wire);
+    report.sequence++;
+}
+
+int main(void)
+{
+    static Decoder decoder;
+    board_start();
+    report.boot_id = board_next_boot_id();
+    uint32_t reported_us = board_clock_us();
+    bool estop_seen = false; /* a press shorter than a report still gets its name */
+    for (;;) {
+        Message message = {0};
+        uint8_t byte;
+        for (uint8_t count = 0; count < BYTES_A_PASS && board_receive(&byte); count++)
+            if (decode_byte(&decoder, byte, &message))
+                obey(&message, board_clock_us());
+
+        uint32_t now_us = board_clock_us();
+        estop_seen = estop_seen || board_estop();
+        guard(now_us);
+        board_set_outputs(&outputs);
+        if (now_us - reported_us >= REPORT_PERIOD_US) {
+            reported_us += REPORT_PERIOD_US;
+            send_report(estop_seen);
+            estop_seen = false;
+            /* Only here: it takes a running loop and a running clock to time out a command. */
+            board_feed_watchdog();
+        }
+        board_idle();
+    }
+}

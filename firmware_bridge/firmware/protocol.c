@@ -1,0 +1,103 @@
+#include "protocol.h"
+
+#define VERSION 1
+#define REPORT_BYTES 22 /* these three are before stuffing, with the CRC */
+#define COMMAND_BYTES 16
+#define ARM_BYTES 11
+
+static uint16_t crc_of(const uint8_t *bytes, uint8_t count)
+{
+    uint16_t crc = 0xFFFF;
+    for (uint8_t index = 0; index < count; index++) {
+        crc ^= (uint16_t)((uint16_t)bytes[index] << 8);
+        for (uint8_t bit = 0; bit < 8; bit++)
+            crc = (uint16_t)((crc & 0x8000u) ? (crc << 1) ^ 0x1021 : crc << 1);
+    }
+    return crc;
+}
+
+static uint32_t get(const uint8_t *bytes, uint8_t count)
+{
+    uint32_t value = 0;
+    while (count--)
+        value = value << 8 | bytes[count];
+    return value;
+}
+
+static void put(uint8_t *bytes, uint32_t value, uint8_t count)
+{
+    for (uint8_t index = 0; index < count; index++, value >>= 8)
+        bytes[index] = (uint8_t)value;
+}
+
+/* Undoes COBS in place, leaving the frame at bytes + 1. False if a code points past the end. */
+static bool unstuff(uint8_t *bytes, uint8_t length)
+{
+    uint16_t code_at = 0;
+    while (code_at < length) {
+        uint8_t step = bytes[code_at];
+        bytes[code_at] = 0;
+        code_at = (uint16_t)(code_at + step);
+    }
+    return code_at == length;
+}
+
+static bool parse(const uint8_t *frame, uint8_t length, Message *message)
+{
+    if (length < ARM_BYTES || frame[0] != VERSION || crc_of(frame, length) != 0)
+        return false;
+    bool command = frame[1] == KIND_COMMAND && length == COMMAND_BYTES;
+    if (!command && !(frame[1] == KIND_ARM && length == ARM_BYTES))
+        return false;
+    message->kind = frame[1];
+    message->boot_id = (uint16_t)get(frame + 3, 2);
+    message->clock_us = get(frame + 5, 4);
+    if (command) {
+        message->drive = (int16_t)get(frame + 9, 2);
+        message->steer_pulse_us = (uint16_t)get(frame + 11, 2);
+        message->brake = frame[13];
+    }
+    return true;
+}
+
+bool decode_byte(Decoder *decoder, uint8_t byte, Message *message)
+{
+    uint8_t length = decoder->length;
+    if (byte != 0) {
+        if (length < MAX_FRAME_BYTES)
+            decoder->bytes[length] = byte;
+        if (length <= MAX_FRAME_BYTES)
+            decoder->length++;
+        return false;
+    }
+    decoder->length = 0;
+    return length > 0 && length <= MAX_FRAME_BYTES && unstuff(decoder->bytes, length) &&
+           parse(decoder->bytes + 1, (uint8_t)(length - 1), message);
+}
+
+void encode_report(const Report *report, uint8_t wire[REPORT_WIRE_BYTES])
+{
+    uint8_t *frame = wire + 2;
+    frame[0] = VERSION;
+    frame[1] = KIND_REPORT;
+    frame[2] = report->sequence;
+    put(frame + 3, report->boot_id, 2);
+    put(frame + 5, report->clock_us, 4);
+    put(frame + 9, report->left_counts, 4);
+    put(frame + 13, report->right_counts, 4);
+    put(frame + 17, report->battery_mv, 2);
+    frame[19] = report->flags;
+    uint16_t crc = crc_of(frame, REPORT_BYTES - 2);
+    frame[20] = (uint8_t)(crc >> 8);
+    frame[21] = (uint8_t)crc;
+
+    /* COBS: each zero, and the byte before the frame, becomes the distance to the next zero. */
+    uint8_t next_zero = REPORT_WIRE_BYTES - 1;
+    wire[0] = wire[1] = wire[next_zero] = 0;
+    for (uint8_t index = REPORT_WIRE_BYTES - 2; index > 0; index--) {
+        if (wire[index] == 0) {
+            wire[index] = (uint8_t)(next_zero - index);
+            next_zero = index;
+        }
+    }
+}

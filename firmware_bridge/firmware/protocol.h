@@ -1,0 +1,44 @@
+/* The wire protocol of docs/protocol.md. Plain C with no hardware in it. */
+#ifndef PROTOCOL_H
+#define PROTOCOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_FRAME_BYTES 32 /* between delimiters */
+#define REPORT_WIRE_BYTES 25
+
+enum { KIND_REPORT = 1, KIND_COMMAND = 2, KIND_ARM = 3 };
+enum { FLAG_ESTOP = 0x01, FLAG_PROTECTIVE_STOP = 0x02, FLAG_ARMED = 0x04 };
+
+typedef struct {
+    uint32_t clock_us;
+    uint32_t left_counts;
+    uint32_t right_counts;
+    uint16_t boot_id;
+    uint16_t battery_mv;
+    uint8_t sequence;
+    uint8_t flags;
+} Report;
+
+/* From the host. An arm frame has only the kind and the echo. */
+typedef struct {
+    uint32_t clock_us;
+    uint16_t boot_id;
+    int16_t drive;
+    uint16_t steer_pulse_us;
+    uint8_t brake;
+    uint8_t kind;
+} Message;
+
+typedef struct {
+    uint8_t bytes[MAX_FRAME_BYTES];
+    uint8_t length; /* past MAX_FRAME_BYTES while skipping an overlong frame */
+} Decoder;
+
+/* Takes one byte. True when it completes a sound message. A zeroed Decoder is ready. */
+bool decode_byte(Decoder *decoder, uint8_t byte, Message *message);
+
+void encode_report(const Report *report, uint8_t wire[REPORT_WIRE_BYTES]);
+
+#endif
