@@ -7,7 +7,7 @@ from controller.course import Course, place_at
 from controller.jit import entry, kernel
 from controller.maths import wrap
 from controller.parameters import Parameters
-from controller.speed.target import firm_slowing_m_s2
+from controller.speed.target import halting_m_s2
 from controller.state import SPEED, YAW, State, X, Y
 from controller.tracking import remaining_m
 
@@ -51,7 +51,7 @@ def heading_out_of_fence(parameters: Parameters, course: Course, state: State) -
     if parameters.fence_count == 0:
         return False
     speed_m_s = abs(state.belief[SPEED])
-    stop_m = speed_m_s**2 / (2 * firm_slowing_m_s2(parameters, state))
+    stop_m = speed_m_s**2 / (2 * halting_m_s2(parameters, state, True))
     stop_m += speed_m_s * (parameters.drive_response_s + 0.1) + 0.05
     ahead_m = min(stop_m, max(remaining_m(course, state), 0.0))
     place = place_at(course.points, course.legs[state.leg], state.along_m + ahead_m)

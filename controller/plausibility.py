@@ -65,15 +65,14 @@ def turning_fault(parameters: Parameters, state: State) -> Finding:
     by_wheels_rad_s = -state.wheel_split_m_s / parameters.wheel_tread_m
     state.wheel_gap_rad_s = lagged(state.wheel_gap_rad_s, by_wheels_rad_s, state.dt_s, GYRO_LAG_S)
     slipping_rad_s = 0.05 * abs(speed_m_s) / parameters.wheel_tread_m
-    outvoted = by_steering_rad_s * state.wheel_gap_rad_s > 0 and MAX_GYRO_GAP_RAD_S < min(
-        abs(by_steering_rad_s), abs(state.wheel_gap_rad_s) - slipping_rad_s
-    )
+    least_rad_s = min(abs(by_steering_rad_s), abs(state.wheel_gap_rad_s) - slipping_rad_s)
+    outvoted = by_steering_rad_s * state.wheel_gap_rad_s > 0 and least_rad_s > MAX_GYRO_GAP_RAD_S
     state.gyro_gap_s = state.gyro_gap_s + state.dt_s if outvoted else 0.0
     astray = abs(state.steer_gap_rad) > MAX_STEER_GAP_RAD
     state.steer_gap_m = state.steer_gap_m + step_m if astray else 0.0
     if state.gyro_gap_s < GYRO_LASTING_S and state.steer_gap_m < GAP_LASTING_M:
         return CLEAR
-    by_gyro = outvoted and by_wheels_rad_s / by_steering_rad_s > 0.5
+    by_gyro = by_wheels_rad_s / by_steering_rad_s > 0.5
     return (Reason.GYRO_DISAGREES if by_gyro else Reason.STEERING_STUCK), 0.0
 
 
@@ -117,6 +116,7 @@ def brake_is_slipping(parameters: Parameters, state: State) -> bool:
     )
     if (
         closing
+        or state.blind
         or not state.gyro_measured
         or state.phase not in (Phase.SETTLING.value, Phase.PARKED.value)
     ):

@@ -14,6 +14,8 @@ MAX_WHEEL_M_S = 150.0
 MAX_WHEEL_RAD = 1e12
 MAX_POSITION_M = 1e8
 VIBRATION_LAG_S = 0.5
+SILENT_S = 0.1
+BRAKED_S = 3.0
 BATTERY_LAG_S = 0.3
 OVERRUN_S = 0.05  # half of the microcontroller's patience
 
@@ -110,6 +112,10 @@ def _read_board(parameters: Parameters, state: State, inputs: Inputs) -> None:
     state.fresh_wheel_speed = False
     state.wheel_step_m = 0.0
     if not inputs.has_board:
+        # A silent board brakes. Once that must have stopped it, the IMU alone would only drift.
+        if state.has_wheel_speed and state.board_age_s > (SILENT_S if state.still else BRAKED_S):
+            state.left_speed_m_s = state.right_speed_m_s = 0.0
+            state.fresh_wheel_speed = True
         return
     state.board_armed, state.board_estop = inputs.board_armed, inputs.board_estop
     state.protective_stop = inputs.board_protective_stop

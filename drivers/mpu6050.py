@@ -44,6 +44,7 @@ SILENCE_S = 0.025
 MAX_BATCH = 8
 MAX_BACKLOG = 16  # far below any part's overflow; a longer read would hog the bus
 MAX_FAILURES = 10
+RAIL_COUNTS = 32767
 TEMPERATURE_JUMP_COUNTS = 400
 
 Frame = tuple[int, ...]
@@ -89,6 +90,7 @@ class Mpu6050:
         self._fifo_suspect = False
         self._failures = 0
         self._temperature_counts = math.inf
+        self._last_frame: Frame = ()
 
     def poll(self) -> ImuBatch:
         """The newest samples since the last poll, and how many were lost before them."""
@@ -187,11 +189,23 @@ class Mpu6050:
 
         frames = self._read_frames(count)
         stamps_s, missing = self._sample_clock.stamp(count, before_s, after_s)
-        self.problem = ""
         self._failures = 0
         self._heard_s = after_s
-        samples = list(map(self._sample, stamps_s[-MAX_BATCH:], frames[-MAX_BATCH:]))
+        stamped = zip(stamps_s, frames, strict=True)
+        samples = [self._sample(t_s, frame) for t_s, frame in stamped if self._is_measured(frame)]
+        samples = samples[-MAX_BATCH:]
         return ImuBatch(samples, missing + count - len(samples))
+
+    def _is_measured(self, frame: Frame) -> bool:
+        """Dropping the rest rides through one shock, and turns a lasting fault into silence."""
+        repeated, self._last_frame = frame == self._last_frame, frame
+        if repeated:  # noise alone is some counts on every axis
+            self.problem = "the IMU repeats one sample: check its supply"
+        elif max(map(abs, frame)) >= RAIL_COUNTS:
+            self.problem = "the IMU is driven past its range: mount it on something softer"
+        else:
+            self.problem = ""
+        return not self.problem
 
     def _count_frames(self) -> int:
         size = int.from_bytes(self._bus.read(FIFO_COUNT, 2))

@@ -39,7 +39,7 @@ class FaultKind(StrEnum):
     STEERING_HARD_OVER = auto()
     MOTOR_DEAD = auto()
     MOTOR_REVERSED = auto()
-    MOTOR_RUNAWAY = auto()  # full drive for as long as the brake is off
+    MOTOR_RUNAWAY = auto()  # full drive for as long as the board enables the motor
     BRAKE_WEAK = auto()  # a tenth of its force
     BRAKE_STUCK_ON = auto()
     BATTERY_LOW = auto()  # 70 % of its voltage

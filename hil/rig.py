@@ -123,7 +123,7 @@ class Rig:
         if FaultKind.MOTOR_REVERSED in faults:
             level = -level
         if FaultKind.MOTOR_RUNAWAY in faults:
-            level = 0.0 if board.brake_on else 1.0
+            level = 0.0 if board.brake_on and level == 0 else 1.0
         return steer_rad, level, board.brake_on or FaultKind.BRAKE_STUCK_ON in faults
 
     def _feel(self) -> None:

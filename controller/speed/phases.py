@@ -17,6 +17,7 @@ FADE_S = 0.2
 GOAL_M = 0.002
 OVERRUN_M = 0.05
 STANDSTILL_M_S = 0.03
+CANNOT_ROLL_BACK_M_S = 0.6
 HALT_PATIENCE_S = 0.7
 
 
@@ -87,9 +88,11 @@ def _roll(parameters: Parameters, course: Course, state: State) -> None:
     if to_go_m < -OVERRUN_M or (to_go_m < GOAL_M and slow):
         state.leg_done = True
         _apply_brake(state)
-    elif state.mode != Mode.DRIVING and target_m_s == 0:
-        state.halting_s += state.dt_s
-        if slow or state.halting_s > HALT_PATIENCE_S:
+    elif state.mode != Mode.DRIVING:
+        state.halting_s += state.dt_s if target_m_s == 0 else 0.0
+        # If the wheels have stopped, the motor could only turn them backwards.
+        wheels_stopped = state.direction * state.wheel_speed_m_s <= 0 and speed_m_s < 0.3
+        if (slow and target_m_s == 0) or wheels_stopped or state.halting_s > HALT_PATIENCE_S:
             _apply_brake(state)
 
 
@@ -100,6 +103,8 @@ def _apply_brake(state: State) -> None:
     if state.blind or state.direction * state.belief[SPEED] > 3 * STANDSTILL_M_S:
         gravity_n = holding_force_n(state)
         state.holding_force_n = min(max(state.force_n, min(gravity_n, 0.0)), max(gravity_n, 0.0))
+    if state.brake_now and state.direction * state.belief[SPEED] > CANNOT_ROLL_BACK_M_S:
+        state.holding_force_n = 0.0  # the board then disables a motor that may be running away
     state.force_n = state.holding_force_n
     _enter(state, Phase.SETTLING)
 

@@ -39,14 +39,16 @@ def next_target_m_s(parameters: Parameters, course: Course, state: State) -> flo
 
 
 @kernel
-def firm_slowing_m_s2(parameters: Parameters, state: State) -> float:
-    """As hard as leaves the rear tyres the grip to hold their line."""
+def halting_m_s2(parameters: Parameters, state: State, urgent: bool) -> float:
+    """As hard as the stop distance needs, but leaving the tyres the grip to hold their line."""
     roll_rad = atan(state.smooth_side_load_g)
-    available = braking_m_s2(parameters, state.direction, roll_rad, state.smooth_pitch_rad)
-    available += G_M_S2 * parameters.rolling_resistance
+    tyres = braking_m_s2(parameters, state.direction, roll_rad, state.smooth_pitch_rad)
+    tyres += G_M_S2 * parameters.rolling_resistance
     motor = parameters.max_force_n / parameters.mass_kg
     motor -= state.direction * G_M_S2 * sin(state.smooth_pitch_rad)
-    return max(0.8 * min(available, motor), 1.5 * parameters.accel_m_s2)
+    needed = parameters.max_speed_m_s**2 / (1.5 * parameters.stop_distance_m)
+    wanted = max(URGENT_HALT_M_S2 if urgent else HALT_M_S2, needed)
+    return max(min(0.8 * tyres, 0.8 * motor, wanted), 1.5 * parameters.accel_m_s2)
 
 
 @kernel
@@ -54,9 +56,7 @@ def _slowing_m_s2(parameters: Parameters, state: State) -> float:
     if state.mode == Mode.DRIVING:  # harder braking would take the grip that holds the line
         return 1.5 * parameters.accel_m_s2
     asked = state.reason == Reason.PAUSE_COMMAND or state.reason == Reason.STOP_COMMAND
-    needed = parameters.max_speed_m_s**2 / (1.5 * parameters.stop_distance_m)
-    wanted = max(HALT_M_S2 if asked else URGENT_HALT_M_S2, needed)
-    return min(firm_slowing_m_s2(parameters, state), wanted)
+    return halting_m_s2(parameters, state, not asked)
 
 
 @kernel

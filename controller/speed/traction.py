@@ -39,7 +39,7 @@ def within_grip_n(parameters: Parameters, state: State, force_n: float) -> float
     state.grip_n += (2.5 if gripping else 0.5) * gain * spare_n * state.dt_s
     limit_n = state.grip_n + spare_n
     if state.grip_sign * force_n > limit_n:
-        return state.grip_sign * limit_n
+        return float(state.grip_sign * limit_n)
     if spare_n > 0:
         state.grip_sign = 0.0
     return force_n

@@ -40,6 +40,7 @@ ACCEL_DELAY_MS = (0.01, 2.0, 3.0, 4.9, 8.5, 13.8, 19.0, 0.01)
 RESET_S = 0.05
 WAKE_S = 0.06
 NACK = 121  # Linux's EREMOTEIO
+NOISE_HELD_S = 0.005
 NOISE_BATCH = 256
 FRAME = struct.Struct(">7h")
 
@@ -138,9 +139,14 @@ class ImuEmulator:
 
     def advance(self, duration_s: float, accel_m_s2: Vector, gyro_rad_s: Vector) -> None:
         """Runs for duration_s with this mean specific force and turn rate, in the chip's axes."""
+        parts = math.ceil(duration_s / NOISE_HELD_S)
+        for _ in range(parts):
+            self._run(duration_s / parts, accel_m_s2, gyro_rad_s)
+
+    def _run(self, duration_s: float, accel_m_s2: Vector, gyro_rad_s: Vector) -> None:
         now_s = self._now_s
         self._now_s = end_s = now_s + duration_s
-        if self._asleep or duration_s <= 0:
+        if self._asleep:
             return
         accel, gyro = self._sense(duration_s, accel_m_s2, gyro_rad_s)
         while self._sample_due_s <= end_s:

@@ -253,3 +253,28 @@ def test_samples_that_the_chip_never_took_count_as_lost():
     rig.now_s += 0.05
     rig.run(0.01).assert_sound()
     assert rig.lost == pytest.approx(10, abs=1)
+
+
+def test_a_frozen_sample_is_named_and_never_delivered_again():
+    rig = Rig().run(0.5)
+    frozen = []
+    rig.replies[FIFO_DATA] = lambda data: (
+        (frozen.append(data[:14]) or frozen[0]) * (len(data) // 14)
+    )
+    before = len(rig.samples)
+    rig.run(0.5)
+    assert len(rig.samples) == before + 1
+    assert "repeats" in rig.driver.problem
+    rig.replies.clear()
+    rig.run(0.2).assert_sound()
+
+
+@pytest.mark.parametrize("rate_rad_s", [-20, 20])
+def test_clipped_samples_are_named_and_counted_as_lost(rate_rad_s):
+    rig = Rig().run(0.5)
+    rig.gyro = lambda t_s: (0.3, -0.2, rate_rad_s)
+    rig.run(0.05)
+    before, lost = len(rig.samples), rig.lost
+    rig.run(0.2)
+    assert (len(rig.samples), rig.lost - lost) == (before, pytest.approx(40, abs=1))
+    assert "past its range" in rig.driver.problem
