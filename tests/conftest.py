@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -31,3 +32,16 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def host_library(program, tmp_path_factory):
+    """Builds a shared library for this machine, and gives its path."""
+
+    def build(source, *flags):
+        library = tmp_path_factory.mktemp("c") / "library.so"
+        command = [program("gcc"), "-shared", "-fPIC", "-O2", "-o", library, source, *flags]
+        subprocess.run(command, check=True)
+        return library
+
+    return build

@@ -10,7 +10,7 @@ from sidehill.cli.common import Config, Json, Overrides, RouteFile, TerrainFile,
 
 def sim(
     scenario: Annotated[
-        str, typer.Argument(help="hillside, bank, markers, or a scenario file.")
+        str, typer.Argument(help="A name from `sidehill hil --list`, or a file.")
     ] = "hillside",
     route: RouteFile = None,
     terrain: TerrainFile = None,

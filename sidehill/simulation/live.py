@@ -51,14 +51,14 @@ class SimulatedVehicle:
 async def serve_simulated(job: Job, world: World, watch: Watcher) -> dict[str, Any]:
     """`watch` runs beside the service, and is given the truth as it changes."""
     job.catch_signals()
-    with _simulated_vehicle(world) as simulated:
+    with simulated_vehicle(world) as simulated:
         job = replace(job, settings=simulated.settings, i2c_socket=simulated.i2c_socket)
         result = await serve(job, simulated.follow, lambda vehicle: watch(vehicle, simulated.truth))
     return {**result, "truth": simulated.truth}
 
 
 @contextmanager
-def _simulated_vehicle(world: World) -> Iterator[SimulatedVehicle]:
+def simulated_vehicle(world: World) -> Iterator[SimulatedVehicle]:
     """On leaving, `truth` tells how the vehicle ended."""
     with ExitStack() as files:
         i2c, chip_i2c = map(files.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))

@@ -14,17 +14,6 @@ FIRMWARE = Path(firmware_bridge.__file__).parent / "firmware"
 
 
 @pytest.fixture(scope="session")
-def host_library(program, tmp_path_factory):
-    def build(source, *flags):
-        library = tmp_path_factory.mktemp("c") / "library.so"
-        command = [program("gcc"), "-shared", "-fPIC", "-O2", "-o", library, source, *flags]
-        subprocess.run(command, check=True)
-        return ctypes.CDLL(str(library))
-
-    return build
-
-
-@pytest.fixture(scope="session")
 def flashed_board(program, host_library, tmp_path_factory):
     """Makes boards that run the image, given their encoders' counts for a turn."""
     program("avr-gcc")
@@ -32,4 +21,4 @@ def flashed_board(program, host_library, tmp_path_factory):
     build = tmp_path_factory.mktemp("firmware")
     subprocess.run([program("make"), "-C", FIRMWARE, f"BUILD={build}"], check=True)
     harness = host_library(Path(__file__).with_name("simavr_board.c"), "-lsimavr")
-    return partial(SimavrBoard, harness, build / "sidehill.hex")
+    return partial(SimavrBoard, ctypes.CDLL(harness), build / "sidehill.hex")

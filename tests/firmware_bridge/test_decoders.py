@@ -24,7 +24,7 @@ MESSAGES = ARMS | st.builds(
 def in_c(host_library):
     """Reading or writing out of bounds, or any other undefined behaviour, kills the test."""
     checks = ["-fsanitize=undefined,bounds-strict", "-fsanitize-undefined-trap-on-error"]
-    library = host_library(FIRMWARE / "protocol.c", *checks)
+    library = ctypes.CDLL(host_library(FIRMWARE / "protocol.c", *checks))
     library.decode_byte.restype = ctypes.c_bool
 
     def decode(wire):

@@ -63,17 +63,17 @@ class Mosquitto:
 class Service:
     """It leads a session of its own, by which all its children can be found."""
 
-    def __init__(self, command, folder, stderr=None, env=None):
+    def __init__(self, command, folder, stderr=None, **options):
         self._out, self._err = folder / "stdout", folder / "stderr"
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=stderr or err,
                 start_new_session=True,
+                **options,
             )
 
     @property

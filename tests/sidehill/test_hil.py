@@ -63,9 +63,12 @@ def test_in_real_time_a_stuck_bus_stops_the_live_service_and_a_command_is_sent(t
     (tmp_path / "stuck.yaml").write_text(
         "route: [{length_m: 6}]\nterrain: [{shape: plane, rise_x_deg: -10}]\n"
         "faults: [{kind: imu_bus_stuck, at_m: 0.3}]\n"
-        "commands: [{name: estop, at_m: 0.3, after_s: 0.5}]\n"
-        "expect: {mode: estop, stop_within_m: 0.01}\n"
+        "expect: {mode: fault, reasons: [imu_stale], stop_within_m: 0.3}\n"
     )
-    done = hil(tmp_path, "stuck.yaml", "host-frozen", "--realtime", f"--set=log.dir={tmp_path}")
-    assert done.stdout.endswith("skipped host-frozen: lock step only\n1 passed, 0 failed\n")
+    (tmp_path / "pause.yaml").write_text(
+        "route: [{length_m: 6}]\ncommands: [{name: pause, at_m: 0.1}]\nexpect: {mode: paused}\n"
+    )
+    names = "stuck.yaml", "pause.yaml", "host-frozen"
+    done = hil(tmp_path, *names, "--realtime", f"--set=log.dir={tmp_path}")
+    assert done.stdout.endswith("skipped host-frozen: lock step only\n2 passed, 0 failed\n")
     assert done.returncode == 0

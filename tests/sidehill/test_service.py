@@ -2,13 +2,19 @@
 
 import os
 import signal
+import subprocess
+import sys
+import time
 from contextlib import suppress
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.sidehill.running import Service, wait_until
 
 CONTROL = "sidehill.service.control"
+JUMPING_CLOCK = Path(__file__).with_name("jumping_clock.c")
 HARDWARE = "sidehill.simulation.hardware"
 
 
@@ -54,23 +60,33 @@ def test_sigterm_brakes_though_nobody_reads_stderr(broker, launch, connect):
     assert_braked(service.finish())
 
 
-def test_it_stops_when_either_process_fails(broker, launch, connect):
+def test_the_loss_of_the_control_process_is_named(broker, launch, connect):
     service = launch("run", "--sim", "bank", "--autostart", "--json")
-    operator = connect(service)
-    under_way(operator)
-    service.process.send_signal(signal.SIGSTOP)
-    operator.status(online=False)  # the broker gives up on its keep-alive
-    service.process.send_signal(signal.SIGCONT)
-    state = operator.state(parked=True)
-    assert (state["mode"], state["reason_code"]) == ("fault", "operator_lost")
-
-    assert operator.command("reset") == ("", "ready")
-    assert operator.command("start") == ("", "driving")
-    under_way(operator)
+    under_way(connect(service))
     os.kill(service.child(CONTROL), signal.SIGKILL)
     result = service.finish(status=1)
     assert (result["mode"], result["reason_code"]) == ("fault", "control_lost")
     assert_braked(result)
+
+
+def test_a_wall_clock_that_jumps_by_hours_changes_nothing(
+    broker, launch, connect, host_library, tmp_path
+):
+    jumping = {**os.environ, "LD_PRELOAD": str(host_library(JUMPING_CLOCK))}
+    wall_s = subprocess.check_output(
+        [sys.executable, "-c", "import time; print(time.time())"], env=jumping
+    )
+    assert abs(float(wall_s) - time.time()) > 3000
+
+    (tmp_path / "short.csv").write_text("x,y\n0,0\n2,0\n")
+    service = launch(
+        "run", "--sim", "bank", "--route", "short.csv", "--autostart", "--json", env=jumping
+    )
+    operator = connect(service)
+    assert operator.state(lambda state: state["mode"] in ("arrived", "fault"))["reason"] == ""
+    assert np.diff([state["t_s"] for state in operator.heard["state"]]).max() < 2
+    service.terminate()
+    assert service.finish()["truth"]["position_m"][:2] == pytest.approx([2, 0], abs=0.05)
 
 
 @pytest.mark.parametrize(

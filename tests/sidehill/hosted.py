@@ -1,0 +1,14 @@
+"""The live service on simulated hardware that belongs to the test, and so outlives it."""
+
+import asyncio
+import pickle
+import socket
+import sys
+from pathlib import Path
+
+from sidehill.service.service import Job, serve
+
+if __name__ == "__main__":
+    settings, course = pickle.loads(Path(sys.argv[1]).read_bytes())
+    i2c_socket = socket.socket(fileno=int(sys.argv[2]))
+    asyncio.run(serve(Job(settings, course, False, None, print, i2c_socket)))

@@ -1,0 +1,109 @@
+"""Either process is killed or frozen on the way down a hill, in real time."""
+
+import os
+import pickle
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from math import dist
+from pathlib import Path
+
+import pytest
+
+from hil.scenario import Scenario
+from sidehill.simulation.live import simulated_vehicle
+from sidehill.simulation.staging import stage
+from tests.driving import plane, straight
+from tests.sidehill.running import Service, own_settings, wait_until
+
+CONTROL = "sidehill.service.control"
+
+
+class Site:
+    """One vehicle, on which the service may be started again and again."""
+
+    def __init__(self, port, folder, cleanup):
+        scenario = Scenario(
+            route=[straight(40)], terrain=[plane(-10)], settings={"limits": {"accel_m_s2": 1}}
+        )
+        overrides = [option.removeprefix("--set=") for option in own_settings(port, folder)]
+        staged = stage(scenario, overrides=overrides)
+        self._vehicle = cleanup.enter_context(simulated_vehicle(staged.world))
+        self._folder, self._cleanup = folder, cleanup
+        (folder / "job").write_bytes(pickle.dumps((self._vehicle.settings, staged.prepared.course)))
+
+    def start_service(self):
+        bus = self._vehicle.i2c_socket
+        with suppress(BlockingIOError):  # a reply to the last service
+            bus.recv(4096, socket.MSG_DONTWAIT)
+        command = [sys.executable, Path(__file__).with_name("hosted.py"), "job", str(bus.fileno())]
+        service = Service(command, self._folder, pass_fds=[bus.fileno()])
+        self._cleanup.callback(service.kill)
+        return service
+
+    def truth(self):
+        self._vehicle.read_last_words()  # the reports that have queued up are old
+        time.sleep(0.11)
+        self._vehicle.read_last_words()
+        return self._vehicle.truth
+
+    def parked_at(self):
+        wait_until(lambda: self.truth()["braked"] and self.truth()["at_rest"])
+        return self.truth()["position_m"]
+
+    def assert_stays_at(self, position_m):
+        for _ in range(10):
+            truth = self.truth()
+            assert truth["braked"]
+            assert dist(truth["position_m"], position_m) < 0.002
+
+
+@pytest.fixture
+def site(broker, tmp_path, cleanup):
+    return Site(broker.port, tmp_path, cleanup)
+
+
+def set_off(site, connect):
+    service = site.start_service()
+    operator = connect(service)
+    operator.state(mode="ready")
+    assert operator.command("start") == ("", "driving")
+    wait_until(lambda: site.truth()["speed_m_s"] > 0.8)
+    return service, operator
+
+
+def signal_one(service, process, number):
+    os.kill(service.child(CONTROL) if process == "control" else service.process.pid, number)
+
+
+@pytest.mark.parametrize("process", ["control", "io"])
+def test_after_kill_9_it_brakes_and_a_restart_does_not_move_it(site, connect, process):
+    service, operator = set_off(site, connect)
+    from_m = site.truth()["position_m"]
+    signal_one(service, process, signal.SIGKILL)
+    position_m = site.parked_at()
+    assert dist(from_m, position_m) < 2
+    wait_until(lambda: not service.processes())
+    operator.status(online=False)
+
+    connect(site.start_service()).state(mode="ready")
+    site.assert_stays_at(position_m)
+
+
+@pytest.mark.parametrize(
+    ("process", "reason", "within_m"), [("control", "loop_overrun", 2), ("io", "operator_lost", 3.5)]
+)
+def test_after_sigstop_it_brakes_and_sigcont_does_not_move_it(
+    site, connect, process, reason, within_m
+):
+    service, operator = set_off(site, connect)
+    from_m = site.truth()["position_m"]
+    signal_one(service, process, signal.SIGSTOP)
+    position_m = site.parked_at()
+    assert dist(from_m, position_m) < within_m
+
+    signal_one(service, process, signal.SIGCONT)
+    assert operator.state(mode="fault")["reason_code"] == reason
+    site.assert_stays_at(position_m)
