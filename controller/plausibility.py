@@ -8,12 +8,13 @@ from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
 from controller.reasons import CLEAR, Finding, Reason
 from controller.records import Mode
-from controller.state import SPEED, Phase, State
+from controller.state import SIDE_COMPLIANCE, SPEED, Phase, State
 from controller.steering.slip_stanley import steer_for
 
 SILENT_M = 0.2  # these three lengths are for the reference wheelbase
 GAP_LAG_M = 0.12
 GAP_LASTING_M = 0.08
+LOCKING_S = 0.04
 JUDGING_SPEED_M_S = 0.15
 MAX_STEER_GAP_RAD = 0.17
 MAX_GYRO_GAP_RAD_S = radians(8)
@@ -30,18 +31,28 @@ STANDSTILL_M_S = 0.03
 
 @kernel
 def encoder_fault(parameters: Parameters, state: State) -> Finding:
-    """A wheel that counts nothing, or backwards, while the vehicle travels."""
+    """A wheel that counts nothing, or backwards, while the vehicle travels.
+
+    An encoder fails at a stroke. A wheel that has lost its grip takes a while to stop.
+    """
     speed_m_s = state.belief[SPEED]
     if state.phase != Phase.ROLLING:
-        state.silent_m[:] = 0.0
+        state.silent_m[:] = state.lagging_m_s[:] = 0.0
     elif state.fresh_wheel_speed:
         for side, wheel_m_s in enumerate((state.left_speed_m_s, state.right_speed_m_s)):
             counting = wheel_m_s != 0 and wheel_m_s * speed_m_s > -0.8 * speed_m_s**2
             silent_m = state.silent_m[side] + abs(speed_m_s) * state.dt_s
             state.silent_m[side] = 0.0 if counting else silent_m
+            if counting:
+                behind_m_s = abs(speed_m_s) - abs(wheel_m_s)
+                state.lagging_m_s[side] = lagged(
+                    state.lagging_m_s[side], behind_m_s, state.dt_s, LOCKING_S
+                )
     limit_m = SILENT_M * min(parameters.size, 1.5) + 3 * parameters.count_m
-    if max(state.silent_m[0], state.silent_m[1]) > limit_m:
-        return Reason.ENCODER_DEAD, 0.0
+    for side in range(2):
+        if state.silent_m[side] > limit_m:
+            locked = state.lagging_m_s[side] > abs(speed_m_s) / 2
+            return (Reason.NO_TRACTION if locked else Reason.ENCODER_DEAD), 0.0
     return CLEAR
 
 
@@ -68,7 +79,9 @@ def turning_fault(parameters: Parameters, state: State) -> Finding:
     least_rad_s = min(abs(by_steering_rad_s), abs(state.wheel_gap_rad_s) - slipping_rad_s)
     outvoted = by_steering_rad_s * state.wheel_gap_rad_s > 0 and least_rad_s > MAX_GYRO_GAP_RAD_S
     state.gyro_gap_s = state.gyro_gap_s + state.dt_s if outvoted else 0.0
-    astray = abs(state.steer_gap_rad) > MAX_STEER_GAP_RAD
+    # Near their limit, tyres slip by up to twice what their compliance says.
+    doubt_rad = state.belief[SIDE_COMPLIANCE] * abs(state.smooth_side_load_g)
+    astray = abs(state.steer_gap_rad) > MAX_STEER_GAP_RAD + doubt_rad
     state.steer_gap_m = state.steer_gap_m + step_m if astray else 0.0
     if state.gyro_gap_s < GYRO_LASTING_S and state.steer_gap_m < GAP_LASTING_M:
         return CLEAR
@@ -111,6 +124,8 @@ def speed_fault(parameters: Parameters, state: State) -> Finding:
 @kernel
 def brake_is_slipping(parameters: Parameters, state: State) -> bool:
     """Braked wheels must keep slowing and, once they have stopped, stay where they are."""
+    # A locked wheel may take up the vehicle's speed again as it finds grip.
+    moving_m_s = max(state.creep_m_s, abs(state.belief[SPEED]))
     closing = (
         state.phase == Phase.SETTLING and state.phase_s < 1.5 * parameters.brake_engage_s + 0.1
     )
@@ -120,10 +135,10 @@ def brake_is_slipping(parameters: Parameters, state: State) -> bool:
         or not state.gyro_measured
         or state.phase not in (Phase.SETTLING.value, Phase.PARKED.value)
     ):
-        state.braked_m_s, state.brake_slip_m = state.creep_m_s, 0.0
+        state.braked_m_s, state.brake_slip_m = moving_m_s, 0.0
         return False
     state.braked_m_s = max(
-        min(state.braked_m_s - LEAST_BRAKING_M_S2 * state.dt_s, state.creep_m_s), 0.0
+        min(state.braked_m_s - LEAST_BRAKING_M_S2 * state.dt_s, moving_m_s), 0.0
     )
     if state.braked_m_s < STANDSTILL_M_S:
         state.brake_slip_m += state.wheel_step_m

@@ -91,7 +91,8 @@ def _find_fault(parameters: Parameters, course: Course, state: State, inputs: In
         state.cannot_steer and state.phase != Phase.PARKED
     )
     fault = first(first(sensor, drive), first(turning, standing_fault(parameters, state, inputs)))
-    if fault[0] != Reason.NONE or state.mode != Mode.DRIVING:
+    # A heading just found wrong swings the footprint, and is itself the thing to tell.
+    if fault[0] != Reason.NONE or state.mode != Mode.DRIVING or state.heading_error_rad != 0:
         return fault
     return route_fault(parameters, course, state)
 
@@ -163,13 +164,13 @@ def _set_off(parameters: Parameters, course: Course, state: State, afresh: bool)
         leg, along_m = find_place(parameters, course, state)
         if leg < 0:
             return Reason.OFF_ROUTE, 0.0
+        if not state.has_heading:  # first, since the axle's place about the antenna hangs on it
+            place = place_at(course.points, course.legs[leg], along_m)
+            guess_heading(parameters, state, place.heading_rad)
         enter_leg(course, state, leg, along_m)
         at_end = leg == len(course.legs) - 1 and remaining_m(course, state) < MISS_M
         if at_end and state.along_m > remaining_m(course, state):
             return Reason.AT_ROUTE_END, 0.0
     if not is_at_its_place(parameters, course, state):
         return Reason.OFF_ROUTE, 0.0
-    if not state.has_heading:
-        place = place_at(course.points, course.legs[state.leg], state.along_m)
-        guess_heading(parameters, state, place.heading_rad)
     return route_fault(parameters, course, state)

@@ -122,6 +122,8 @@ def _integrate(state: State, rates: Vector, force: Vector) -> None:
     speed_change = (force[0] + rates[2] * side_speed + G_M_S2 * sin(pitch_rad)) * dt_s
     side_change = (force[1] - rates[2] * speed - G_M_S2 * cos(pitch_rad) * sin(roll_rad)) * dt_s
     travel_m = ((speed + speed_change / 2) * dt_s, (side_speed + side_change / 2) * dt_s, 0.0)
+    if state.still:
+        travel_m = (0.0, 0.0, 0.0)
     east_m, north_m, up_m = to_map(travel_m, roll_rad, pitch_rad, belief[YAW] + turn_rad / 2)
     pitch_change = (rates[1] * cos(roll_rad) - rates[2] * sin(roll_rad)) * dt_s
     roll_change = rates[0] * dt_s + turn_rad * sin(pitch_rad)
@@ -199,6 +201,6 @@ def _add_noise(state: State, rates: Vector, step_m: float) -> None:
     for axis, index in enumerate((ROLL, PITCH, YAW)):
         if index != YAW or not state.still:
             covariance[index, index] += (GYRO_NOISE_RAD_S**2 + state.gyro_variance[axis]) * dt_s**2
-            covariance[index, index] += (0.002 * rates[2]) ** 2 * dt_s
+            covariance[index, index] += (0.001 * rates[2]) ** 2 * dt_s
     for axis, index in enumerate((SPEED, SIDE_SPEED)):
         covariance[index, index] += (ACCEL_NOISE_M_S2**2 + state.accel_variance[axis]) * dt_s**2

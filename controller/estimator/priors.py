@@ -21,6 +21,8 @@ from controller.state import (
     WHEEL_ERROR,
     YAW,
     State,
+    X,
+    Y,
 )
 
 # These show only against fixes, and only while the vehicle moves.
@@ -35,6 +37,7 @@ LEARNED_FROM_FIXES = sum(
         FIX_LATENCY,
     )
 )
+PLACE = 1 << X | 1 << Y  # at rest only a fix may move it
 LEARNING_SPEED_M_S = 0.1
 LEARNING_DISTANCE_M = 0.3
 GYRO_DRIFT_RAD2_S3 = 2 * radians(0.01) ** 2 / 100

@@ -3,7 +3,7 @@
 from math import radians, sqrt
 
 from controller.estimator.kalman import fuse, new_measurement, residual_variance
-from controller.estimator.priors import LEARNED_FROM_FIXES
+from controller.estimator.priors import LEARNED_FROM_FIXES, PLACE
 from controller.jit import kernel
 from controller.maths import lagged
 from controller.sensing import imu_is_fresh
@@ -96,7 +96,7 @@ def _use_window(state: State) -> None:
         state.sensitivity[index] = 1.0
         variance = residual_variance(state, _window_sigma(state, axis) ** 2)
         if residual**2 < GATE_SIGMAS**2 * variance:
-            fuse(state, residual, variance, LEARNED_FROM_FIXES)
+            fuse(state, residual, variance, LEARNED_FROM_FIXES | PLACE)
         else:
             odd = True
     state.odd_windows = state.odd_windows + 1 if odd else 0

@@ -1,7 +1,7 @@
 """The speed at each point of a leg, from the route, its curves and the ground under it."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from config.layout import Floats, Record
 from controller.grip import limits_along
@@ -13,6 +13,7 @@ SLOWEST_M_S = 0.05
 STANDSTILL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
 SERVO_SHARE = 0.5  # of its rate; the rest is for corrections
 MIN_SLOWING_M_S2 = 0.05
+YAW_INERTIA = 0.55  # gyration radius², over wheelbase × the centre of gravity's lead
 
 
 def plan_speed(
@@ -21,7 +22,7 @@ def plan_speed(
     """The planned speed, and the deceleration that the brake alone would give, at each point."""
     vehicle = parameters.fields
     grip_m_s, braking_m_s2 = np.empty_like(roll_rad), np.empty_like(roll_rad)
-    slope_and_curve = (roll_rad, pitch_rad, np.ascontiguousarray(leg.curvature_per_m))
+    slope_and_curve = (roll_rad, pitch_rad, _demand_per_m(vehicle, leg))
     limits_along(parameters.array, float(leg.direction), slope_and_curve, grip_m_s, braking_m_s2)
 
     given_m_s = np.where(leg.speed_limit_m_s > 0, leg.speed_limit_m_s, STANDSTILL_M_S)
@@ -36,6 +37,14 @@ def plan_speed(
     available_m_s2 = braking_m_s2 + G_M_S2 * vehicle.rolling_resistance
     slowing_m_s2 = np.clip(0.6 * available_m_s2, MIN_SLOWING_M_S2, vehicle.accel_m_s2)
     return _slow_in_time(limit_m_s, slowing_m_s2, leg.spacing_m), braking_m_s2
+
+
+def _demand_per_m(vehicle: Parameters, leg: Leg) -> Floats:
+    """Where a curve tightens, the front tyres also have to set the body turning."""
+    width = max(1, round(vehicle.wheel_base_m / leg.spacing_m / 2))
+    tightening = uniform_filter1d(np.gradient(leg.curvature_per_m, leg.spacing_m), width)
+    front_per_m = leg.curvature_per_m + YAW_INERTIA * vehicle.wheel_base_m * tightening
+    return np.where(abs(front_per_m) > abs(leg.curvature_per_m), front_per_m, leg.curvature_per_m)
 
 
 def _where_a_stop_would_run(vehicle: Parameters, leg: Leg, limit_m_s: Floats) -> Floats:

@@ -4,6 +4,8 @@ The motor's force is mass times what the accelerometer reads along the nose, plu
 straight line, fitted by a two-state Kalman filter.
 """
 
+from math import sqrt
+
 from controller.jit import kernel
 from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
@@ -60,7 +62,8 @@ def _fit(parameters: Parameters, state: State) -> None:
     noise_variance = (0.08 * parameters.mass_kg) ** 2 * 2 * LAG_S / state.dt_s
     variance = by_mass * accel + by_drag * rolling + noise_variance
     # At a steady pull only vibration varies, and fitting to that would shrink the mass.
-    if abs(accel - state.usual_accel_m_s2) > TELLING_M_S2:
+    vibration_m_s2 = sqrt(state.accel_variance[0] * state.dt_s / (2 * LAG_S))
+    if abs(accel - state.usual_accel_m_s2) > max(TELLING_M_S2, 5 * vibration_m_s2):
         mass_kg = state.mass_kg + by_mass / variance * residual_n
         state.mass_kg = min(
             max(mass_kg, LIGHTEST * parameters.mass_kg), HEAVIEST * parameters.mass_kg

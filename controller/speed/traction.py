@@ -4,6 +4,8 @@ A wheel that has let go has a tenth of the vehicle's inertia to push against, so
 gain would make it oscillate. This loop is gentle enough for a free wheel.
 """
 
+from math import sqrt
+
 from controller.jit import kernel
 from controller.parameters import Parameters
 from controller.state import SPEED, State
@@ -24,6 +26,8 @@ def within_grip_n(parameters: Parameters, state: State, force_n: float) -> float
     """The force to apply in place of `force_n`. Both are along the direction of travel."""
     slip_m_s = wheel_slip_m_s(state)
     allowed_m_s = MAX_SLIP * abs(state.belief[SPEED]) + MAX_CREEP_M_S + state.speed_step_m_s / 2
+    if state.slipping:  # or the accelerometer's drift would pass for slip, and starve the drive
+        allowed_m_s += 3 * sqrt(state.covariance[SPEED, SPEED])
     if state.grip_sign == 0:
         if abs(slip_m_s) < allowed_m_s:
             return force_n

@@ -11,7 +11,7 @@ from controller.course import Course, place_at
 from controller.estimator.motion import YAW_RATE_LAG_S
 from controller.estimator.wheels import normal_gravity_m_s2, side_load_g
 from controller.jit import kernel
-from controller.maths import TICK_S, clamp, lagged, wrap
+from controller.maths import G_M_S2, TICK_S, clamp, lagged, wrap
 from controller.parameters import Parameters
 from controller.state import (
     PITCH,
@@ -161,6 +161,8 @@ def model_servo(parameters: Parameters, state: State) -> None:
     )
     sweep_rad = parameters.max_steer_rate_rad_s * state.dt_s
     state.servo_rad += clamp(wanted_rad - state.servo_rad, sweep_rad)
+    # On soft tyres the body takes time to start turning, and more of it at speed.
+    body_lag_s = state.belief[SIDE_COMPLIANCE] * abs(state.belief[SPEED]) / G_M_S2
     state.smooth_servo_rad = lagged(
-        state.smooth_servo_rad, state.servo_rad, state.dt_s, YAW_RATE_LAG_S
+        state.smooth_servo_rad, state.servo_rad, state.dt_s, YAW_RATE_LAG_S + body_lag_s
     )
