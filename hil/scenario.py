@@ -1,5 +1,6 @@
 """A scenario file: a route, the ground under it, and how the vehicle differs from its settings."""
 
+from difflib import get_close_matches
 from math import ceil, cos, radians, sin
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -181,8 +182,9 @@ def _find(name: str, folder: Path) -> Path:
     shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
     path = shipped.get(name, folder / name)
     if not path.exists():
+        near = "".join(f" Did you mean {each}?" for each in get_close_matches(name, shipped, 1))
         raise InputError(
-            f"{name}: no such scenario. Give a file, or a name from `sidehill hil --list`."
+            f"{name}: no such scenario. Give a file, or a name from `sidehill hil --list`.{near}"
         )
     return path
 

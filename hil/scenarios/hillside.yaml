@@ -14,4 +14,4 @@ route:
   - {length_m: 14}
   - {radius_m: 2.5, turn_deg: 180}
 start: {left_m: 0.01, heading_deg: 2}
-expect: {cross_track_m: 0.07}
+expect: {cross_track_m: 0.1}

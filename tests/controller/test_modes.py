@@ -21,6 +21,9 @@ from tests.driving import (
 )
 
 
+LAZY_STEERING = ["control.law=stanley", "control.stanley.gain_per_s=0.05"]
+
+
 def under_way(*terrain, **scenario):
     sim = simulate([straight(14, 1.0)], *terrain, **scenario)
     drive_to(sim, 3)
@@ -179,13 +182,13 @@ def test_too_much_tilt_is_a_fault():
 
 
 def test_too_much_cross_track_error_is_a_fault():
-    sim = under_way(overrides=["limits.cross_track_m=0.3"])
-    sim.rig.plant.machine.steer_offset_rad = 0.62
+    sim = under_way(overrides=["limits.cross_track_m=0.3", *LAZY_STEERING])
+    sim.rig.plant.machine.steer_offset_rad = 0.14
     sim.run()
     assert sim.outputs.mode == Mode.FAULT
     assert sim.outputs.reason == Reason.CROSS_TRACK
     assert sim.rig.plant.braked
-    assert 0.3 < sim.truth.y_m < 0.7
+    assert 0.2 < sim.truth.y_m < 0.5
 
 
 def test_another_route_ends_the_drive():

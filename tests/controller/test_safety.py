@@ -12,7 +12,10 @@ from controller.reasons import Reason
 from controller.records import Command, Mode
 from hil import rig
 from hil.faults import FaultKind
+from hil.scenario import load_scenario
 from sidehill.core import Core
+from sidehill.simulation.lockstep import LockStep
+from sidehill.simulation.staging import stage
 from tests.driving import (
     arc,
     arrive,
@@ -233,6 +236,12 @@ def random_drive(seed):
         start={"surveyed": False, "heading_deg": rng.normal(0, 2)},
         seed=seed,
     )
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("seed", range(100))
+def test_the_default_scenario_has_no_false_stop(seed):
+    arrive(LockStep(stage(load_scenario("hillside"), seed=seed)))
 
 
 @pytest.mark.soak

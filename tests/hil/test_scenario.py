@@ -41,8 +41,8 @@ def test_a_bad_scenario_is_refused_with_its_file_and_the_cause(tmp_path, text, m
         load_scenario(tmp_path / "bad.yaml")
 
 
-def test_an_unknown_name_lists_the_shipped_scenarios():
-    with pytest.raises(InputError, match=r"bank.*hillside"):
+def test_an_unknown_name_is_met_with_the_nearest_shipped_one():
+    with pytest.raises(InputError, match="Did you mean hillside"):
         load_scenario("hilside")
 
 

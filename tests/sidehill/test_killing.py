@@ -93,7 +93,8 @@ def test_after_kill_9_it_brakes_and_a_restart_does_not_move_it(site, connect, pr
 
 
 @pytest.mark.parametrize(
-    ("process", "reason", "within_m"), [("control", "loop_overrun", 2), ("io", "operator_lost", 3.5)]
+    ("process", "reason", "within_m"),
+    [("control", "loop_overrun", 2), ("io", "operator_lost", 3.5)],
 )
 def test_after_sigstop_it_brakes_and_sigcont_does_not_move_it(
     site, connect, process, reason, within_m
