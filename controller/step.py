@@ -66,7 +66,7 @@ def _tick(
     outputs.tick, outputs.t_s = inputs.tick, state.t_s
     _report_command(state, outputs)
     _report_pose(state, outputs)
-    _report_route(course, state, outputs)
+    _report_route(parameters, course, state, outputs)
     _report_learning(state, outputs)
     outputs.warnings = _warnings(parameters, state)
 
@@ -111,10 +111,12 @@ def _report_pose(state: State, outputs: Outputs) -> None:
 
 
 @kernel
-def _report_route(course: Course, state: State, outputs: Outputs) -> None:
+def _report_route(parameters: Parameters, course: Course, state: State, outputs: Outputs) -> None:
     outputs.progress_m = course.legs[state.leg].start_m + state.along_m if state.on_route else 0.0
     outputs.cross_track_m = state.cross_track_m
     outputs.target_speed_m_s = state.direction * state.target_m_s
+    if parameters.board_holds_speed:  # its loop learns of a hill only by rolling back down it
+        outputs.target_speed_m_s += state.direction * parameters.speed_gain_per_s * state.retreat_m
 
 
 @kernel
