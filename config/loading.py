@@ -1,5 +1,6 @@
 """Settings from their layers, and Autoware's vehicle file."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,8 @@ def load_settings(
     given: dict[str, Any] = {}
     blame: dict[str, str] = {}
     for source, layer, folder in layers:
-        given = merged(given, _without_empty(Settings, _with_vehicle(layer, folder, source)))
+        located = _with_board(_with_vehicle(layer, folder, source), folder)
+        given = merged(given, _without_empty(Settings, located))
         try:
             settings, blame = Settings.model_validate(given), {}
         except ValidationError as error:
@@ -76,6 +78,14 @@ def _with_vehicle(layer: Mapping[str, Any], folder: Path, source: str) -> Mappin
     except (InputError, RuntimeError, ValueError) as error:  # or an unknown ~user, or a NUL
         raise refusal([f"{source}: vehicle: {line}" for line in str(error).splitlines()]) from None
     return {**layer, "vehicle": vehicle.model_dump()}
+
+
+def _with_board(layer: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
+    bridge = layer.get("bridge")
+    if not (isinstance(bridge, Mapping) and isinstance(bridge.get("board"), str)):
+        return layer
+    board = folder / os.path.expanduser(bridge["board"])  # noqa: PTH111, as in Log
+    return {**layer, "bridge": {**bridge, "board": str(board.absolute())}}
 
 
 def _without_empty(section: type[Section], layer: Mapping[str, Any]) -> dict[str, Any]:

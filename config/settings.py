@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 from platformdirs import user_state_path
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from config.section import NotNegative, Number, Positive, Section, Vector
 from config.vehicle import Vehicle
@@ -70,6 +70,22 @@ class Encoders(Section):
 class Bridge(Section):
     port: str = "/dev/ttyUSB0"
     baud: Annotated[int, Field(gt=0)] = 500_000
+    board: str | None = None
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @field_validator("board")
+    @classmethod
+    def _names_a_class(cls, board: str | None) -> str | None:
+        if board is not None:
+            file, _, name = board.rpartition(":")
+            if not (file.endswith(".py") and name.isidentifier()) or "\0" in file:
+                raise ValueError("should look like path/to/file.py:Class")
+        return board
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _may_be_empty(cls, options: object) -> object:
+        return {} if options is None else options
 
 
 class Imu(Section):
@@ -225,6 +241,20 @@ class Settings(Section):
             raise ValueError(
                 f"body.cg_ahead_m ({self.body.cg_ahead_m:g}) must lie between the axles: "
                 f"set it below vehicle.wheel_base ({self.vehicle.wheel_base:g})"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_board(self) -> Self:
+        if self.drive.mode == "speed" and self.bridge.board is None:
+            raise ValueError(
+                "drive.mode is speed, but the standard bridge has no speed loop: "
+                "use torque or pwm, or name your own board's class in bridge.board"
+            )
+        if self.drive.mode == "pwm" and self.bridge.board is not None:
+            raise ValueError(
+                "drive.mode is pwm, but a class in bridge.board is given a force or a speed: "
+                "use torque or speed"
             )
         return self
 

@@ -1,6 +1,7 @@
 """A serial line that never holds up its caller."""
 
 import os
+import select
 import termios
 from contextlib import suppress
 
@@ -32,6 +33,12 @@ class SerialPort:
         # pyserial's own write blocks or spins on a full line; its descriptor does neither.
         with suppress(OSError):
             os.write(self._serial.fileno(), data)
+
+    def has_hung_up(self) -> bool:
+        """An unplugged adapter reads as a quiet one does, and never works again until reopened."""
+        watcher = select.poll()
+        watcher.register(self._serial, 0)  # a hang-up or an error is reported unasked
+        return bool(watcher.poll(0))
 
     def close(self) -> None:
         self._serial.close()

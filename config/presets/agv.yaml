@@ -43,7 +43,9 @@ steering:
 drive:
   max_force_n: 250        # at the tyres, both together
   lag_s: 0.05
-  mode: torque            # torque: the driver regulates current. pwm: a plain H-bridge
+  # torque: the driver regulates current. pwm: a plain H-bridge. speed: the board in bridge.board
+  # closes its own speed loop.
+  mode: torque
   force_constant_n_per_a: 9.0 # pwm only; it is also the back-EMF in volts for each m/s
   resistance_ohm: 0.35    # pwm only
   reversed: false
@@ -61,6 +63,10 @@ encoders:                 # on the rear wheels
 bridge:                   # the microcontroller's serial port
   port: /dev/ttyUSB0
   baud: 500000
+  # A Python class that speaks your own board's protocol, as path/to/file.py:Class, from this
+  # file's folder. Left out, the board runs the shipped firmware. See docs/other-boards.md.
+  board: null
+  options: {}             # keyword arguments for that class
 
 imu:
   bus: 1                  # /dev/i2c-1

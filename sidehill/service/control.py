@@ -12,6 +12,7 @@ from controller.maths import TICK_S
 from controller.records import Command
 from controller.step import step
 from drivers.samples import Fix
+from sidehill.bridge import send_outputs
 from sidehill.core import Core, compile_step
 from sidehill.service.devices import open_devices
 from sidehill.service.messages import Channel, NewRoute, Notice, Order, Quit, Setup, Tick, map_route
@@ -27,7 +28,8 @@ class Control:
         self._channel = channel
         self._core = Core(setup.settings, setup.saved_pose)
         self._core.autostart = setup.autostart
-        self._imu, self._link, self._gnss = open_devices(setup.settings, setup.i2c_socket)
+        devices = open_devices(setup.settings, setup.i2c_socket)
+        self._imu, self._link, self._gnss, self._problems = devices
         self._orders: list[Order] = []
         self._fixes: deque[Fix] = deque(maxlen=8)
         self._heard_s = 0.0
@@ -72,7 +74,10 @@ class Control:
             lost=self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S,
         )
         outputs = core.step()
-        link.send(outputs.steer_rad, outputs.force_n, outputs.brake, outputs.arm)
+        send_outputs(link, outputs)
+        for watch in self._problems:
+            if text := watch.news(now_s):
+                self._channel.send(Notice(text))
         return [order.serial for order in orders]
 
     def _listen(self) -> None:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from threading import Thread
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from config.errors import InputError
 from config.settings import Settings
@@ -15,10 +15,14 @@ from drivers.gnss import Gnss
 from drivers.i2c import I2cChip
 from drivers.mpu6050 import Mpu6050
 from drivers.samples import ImuBatch
-from drivers.serial_port import SerialPort
 from drivers.wires import Bus
+from firmware_bridge.board_class import load_board_class
 from firmware_bridge.link import Link
+from firmware_bridge.other_board import OtherBoard
+from sidehill.bridge import Bridge
+from sidehill.service.problems import ProblemWatch, Troubled
 from sidehill.service.realtime import deadlines
+from sidehill.service.returning_port import ReturningPort
 from sidehill.service.socket_bus import SocketBus
 
 IMU_LEAD_S = 0.004  # two samples take under 3.5 ms to read, even at 100 kHz
@@ -34,6 +38,8 @@ def require_devices(settings: Settings) -> None:
     }
     if settings.position.source == "gnss":
         paths["the GNSS receiver (gnss.port)"] = settings.gnss.port
+    if settings.bridge.board:
+        paths["your board's class (bridge.board)"] = settings.bridge.board.rpartition(":")[0]
     missing = [f"{path}, {what}" for what, path in paths.items() if not Path(path).exists()]
     if missing:
         raise InputError(f"Missing: {'; '.join(missing)}.\n{TRY_SIMULATION}")
@@ -45,6 +51,12 @@ class ImuReader:
     def __init__(self, bus: Bus) -> None:
         self.driver = Mpu6050(bus, time.monotonic)
         self._batches: deque[ImuBatch] = deque(maxlen=100)
+        self._starting = self.driver.problem
+
+    @property
+    def problem(self) -> str:
+        problem = self.driver.problem
+        return "" if problem == self._starting else problem
 
     def start(self, first_tick_s: float) -> None:
         Thread(target=self._read, args=(first_tick_s - IMU_LEAD_S,), daemon=True).start()
@@ -59,19 +71,39 @@ class ImuReader:
             self._batches.append(self.driver.poll())
 
 
-def open_devices(settings: Settings, i2c_socket: int | None) -> tuple[ImuReader, Link, Gnss | None]:
+class Devices(NamedTuple):
+    imu: ImuReader
+    link: Bridge
+    gnss: Gnss | None
+    problems: list[ProblemWatch]
+
+
+def open_devices(settings: Settings, i2c_socket: int | None) -> Devices:
     imu, bridge, gnss = settings.imu, settings.bridge, settings.gnss
+    board_class = load_board_class(bridge.board) if bridge.board else None
     bus: Bus
     if i2c_socket is None:
         bus = _open(f"/dev/i2c-{imu.bus}", "imu.bus", lambda: I2cChip(imu.bus, imu.address))
     else:
         bus = SocketBus(socket.socket(fileno=i2c_socket))
-    port = _open(bridge.port, "bridge.port", lambda: SerialPort(bridge.port, bridge.baud))
+    reader, port = ImuReader(bus), _open_port(bridge.port, bridge.baud, "bridge.port")
+    watched: list[Troubled] = [reader, port]
+    link: Bridge
+    if board_class:
+        link = OtherBoard(board_class, port, time.monotonic, settings)
+        watched.append(link)
+    else:
+        link = Link(port, time.monotonic, settings)
     receiver = None
     if settings.position.source == "gnss":
-        gnss_port = _open(gnss.port, "gnss.port", lambda: SerialPort(gnss.port, gnss.baud))
+        gnss_port = _open_port(gnss.port, gnss.baud, "gnss.port")
         receiver = Gnss(gnss_port, time.monotonic, settings)
-    return ImuReader(bus), Link(port, time.monotonic, settings), receiver
+        watched.append(gnss_port)
+    return Devices(reader, link, receiver, [ProblemWatch(device) for device in watched])
+
+
+def _open_port(path: str, baud: int, key: str) -> ReturningPort:
+    return _open(path, key, lambda: ReturningPort(path, baud, key))
 
 
 def _open(path: str, key: str, opener: Callable[[], Device]) -> Device:

@@ -10,6 +10,7 @@ from drivers.mpu6050 import Mpu6050
 from firmware_bridge.link import Link
 from hil.faults import FaultKind
 from hil.rig import Rig
+from sidehill.bridge import Bridge, send_outputs
 from sidehill.core import Core, order
 from sidehill.simulation.ending import Ending, patience_s
 from sidehill.simulation.staging import Stage
@@ -29,7 +30,7 @@ class LockStep:
         self.ticks = 0
         self._lateness_s = 0.0
         self._imu = Mpu6050(rig.bus, self._clock)
-        self._link = Link(rig.line, self._clock, settings)
+        self.link: Bridge = Link(rig.line, self._clock, settings)
         self._fixes = Gnss(rig.receiver, self._clock, settings) if rig.receiver else rig.locator
 
     def _clock(self) -> float:
@@ -37,7 +38,7 @@ class LockStep:
 
     def tick(self, command: Command = Command.NONE, *, estop: bool = False) -> Reason:
         """Advance by 10 ms. Returns the verdict on the command."""
-        core, link, rig = self.core, self._link, self.rig
+        core, link, rig = self.core, self.link, self.rig
         rig.advance()
         rig.advance()
         self.ticks += 1
@@ -52,7 +53,7 @@ class LockStep:
         core.add_fix(self._fixes.poll() if self._fixes else None)
         core.add_operator(command, estop, lost=FaultKind.OPERATOR_LOST in rig.faults)
         outputs = core.step()
-        link.send(outputs.steer_rad, outputs.force_n, outputs.brake, outputs.arm)
+        send_outputs(link, outputs)
         self._lateness_s = 0.0
         return Reason(outputs.verdict)
 

@@ -37,7 +37,7 @@ def stage(
     seed: int | None = None,
 ) -> Stage:
     seed = scenario.seed if seed is None else seed
-    settings = _calibrated_settings(scenario, config, overrides, seed)
+    settings = _with_standard_board(_calibrated_settings(scenario, config, overrides, seed))
     route, name = _route(scenario, route_file)
     terrain = _terrain(scenario, route, route_file, terrain_file)
     known_terrain = terrain if scenario.mapped or terrain_file else None
@@ -63,6 +63,14 @@ def _calibrated_settings(
     x, y, z = ImuMount(settings.imu, seed).calibration_m_s2()
     calibration = f"imu.accel_offset_m_s2=[{x:.6f}, {y:.6f}, {z:.6f}]"
     return load_settings(config, [calibration, *overrides], scenario.settings)
+
+
+def _with_standard_board(settings: Settings) -> Settings:
+    """Only the standard board is emulated, and it takes a force where another may take a speed."""
+    bridge = settings.bridge.model_copy(update={"board": None, "options": {}})
+    mode = "torque" if settings.drive.mode == "speed" else settings.drive.mode
+    drive = settings.drive.model_copy(update={"mode": mode})
+    return settings.model_copy(update={"bridge": bridge, "drive": drive})
 
 
 def _route(scenario: Scenario, route_file: Path | None) -> tuple[Route, str]:

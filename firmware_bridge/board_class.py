@@ -1,0 +1,40 @@
+"""Finds the class that `bridge.board` names, and says where a user's code went wrong."""
+
+import sys
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from traceback import walk_tb
+
+from config.errors import InputError
+
+MODULE = "sidehill_user_board"
+MAX_CAUSE_CHARACTERS = 300
+USER_ERRORS = (Exception, SystemExit)
+
+
+def load_board_class(board: str) -> type:
+    """Runs the user's file. `board` is path/to/file.py:Class."""
+    path, _, name = board.rpartition(":")
+    loader = SourceFileLoader(MODULE, path)
+    spec = spec_from_loader(MODULE, loader)
+    assert spec is not None
+    module = sys.modules[MODULE] = module_from_spec(spec)  # dataclasses look their module up
+    try:
+        loader.exec_module(module)
+    except USER_ERRORS as error:
+        raise InputError(f"{path} (bridge.board) cannot be loaded: {cause(error)}.") from None
+    found = getattr(module, name, None)
+    if not isinstance(found, type):
+        raise InputError(f"{path} (bridge.board) has no class {name}. Check the name.")
+    return found
+
+
+def cause(error: BaseException) -> str:
+    """One line, with the last place in the user's file. It reads no file, so a tick may call it."""
+    lines = [
+        f" at line {line}"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == MODULE
+    ]
+    text = " ".join(str(error)[:MAX_CAUSE_CHARACTERS].split())
+    return f"{type(error).__name__}{lines[-1] if lines else ''}: {text}".rstrip(": .")

@@ -1,0 +1,163 @@
+"""A user's class for a board with its own protocol, made to behave as the standard link does."""
+
+import math
+from inspect import signature
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from config.errors import InputError
+from config.problems import describe
+from config.section import Number, Section
+from config.settings import Settings
+from drivers.samples import BoardReading
+from drivers.wires import Clock, Port
+from firmware_bridge.board_class import USER_ERRORS, cause
+from firmware_bridge.board_clock import BoardClock
+from firmware_bridge.protocol import TIMEOUT_US, signed_32
+
+GAP_S = TIMEOUT_US * 1e-6
+SILENCE_S = 0.5  # after a failure: long enough that the vehicle is sure to stop for it
+MAX_WHEEL_SPEED_RATIO = 10  # to limits.speed_m_s; not even a spinning wheel goes faster
+
+
+class Report(Section):
+    """What the class's read() returns, as a dict."""
+
+    left_counts: int
+    right_counts: int
+    clock_s: Annotated[Number, Field(ge=0, lt=1e11)] | None = None
+    battery_v: Number | None = None
+    estop: bool = False
+    protective_stop: bool = False
+    tripped: bool = False
+
+
+class OtherBoard:
+    """Call poll() and then send() on every tick. `problem` is empty while the class behaves."""
+
+    def __init__(self, board_class: type, port: Port, clock: Clock, settings: Settings) -> None:
+        self.holds_speed = settings.drive.mode == "speed"
+        self.problem = ""
+        self.bad_frames = 0
+        self._drive_name = "speed_m_s" if self.holds_speed else "force_n"
+        self._name = f"{board_class.__name__} (bridge.board)"
+        self._clock = clock
+        self._settings = settings
+        self._board = self._build(board_class, port)
+        self._count_rad = math.tau / settings.encoders.counts_per_turn
+        self._board_clock = BoardClock()
+        self._report: Report | None = None
+        self._left_counts = self._right_counts = 0
+        self._heard_s = self._sent_s = self._failed_s = -math.inf
+        self._steer_rad = 0.0
+        self._armed = False
+
+    def poll(self) -> BoardReading | None:
+        report, now_s = self._read(), self._clock()
+        self._disarm_after_a_gap(now_s)
+        if now_s - self._failed_s > SILENCE_S:
+            self.problem = ""
+        if report is None or self.problem:
+            return None
+        self._follow(report, now_s - self._heard_s)
+        if self.problem:
+            return None
+        self._heard_s = t_s = now_s
+        if report.clock_s is not None:
+            t_s = self._board_clock.stamp(round(report.clock_s * 1e6), now_s)
+        self._armed = self._armed and not (report.estop or report.tripped)
+        encoders = self._settings.encoders
+        return BoardReading(
+            t_s,
+            self._left_counts * self._count_rad * (-1 if encoders.left_reversed else 1),
+            self._right_counts * self._count_rad * (-1 if encoders.right_reversed else 1),
+            report.battery_v,
+            self._armed,
+            report.estop,
+            report.protective_stop,
+        )
+
+    def send(self, steer_rad: float, drive: float, brake: bool, arm: bool) -> None:
+        """`drive` is a speed if `holds_speed`, or else a force. Disarmed, it only ever brakes."""
+        now_s, report = self._clock(), self._report
+        self._armed |= arm and report is not None and not (report.estop or report.tripped)
+        self._disarm_after_a_gap(now_s)
+        self._sent_s = now_s
+        if not (self._armed and math.isfinite(drive + steer_rad)):
+            drive, brake = 0.0, True
+        else:
+            self._steer_rad = steer_rad
+        if brake and self.holds_speed:
+            drive = 0.0
+        command = {self._drive_name: -drive if self._settings.drive.reversed else drive}
+        try:
+            self._board.write(**command, steer_rad=self._steer_rad, brake=brake)
+        except USER_ERRORS as error:
+            self._fail(f"write() raised {cause(error)}")
+
+    def _build(self, board_class: type, port: Port) -> Any:
+        try:
+            board = board_class(port, **self._settings.bridge.options)
+        except USER_ERRORS as error:
+            raise InputError(
+                f"{self._name} cannot be started: {cause(error)}.\n"
+                "It is given the port, and then bridge.options as keyword arguments."
+            ) from None
+        try:
+            signature(board.read).bind()
+            signature(board.write).bind(**{self._drive_name: 0.0}, steer_rad=0.0, brake=True)
+        except (AttributeError, TypeError):
+            raise InputError(
+                f"{self._name} needs read(self) and, since drive.mode is "
+                f"{self._settings.drive.mode}, write(self, {self._drive_name}, steer_rad, brake)."
+            ) from None
+        return board
+
+    def _read(self) -> Report | None:
+        try:
+            given = self._board.read()
+            self.bad_frames = int(getattr(self._board, "bad_frames", 0)) % (1 << 31)
+        except USER_ERRORS as error:
+            self._fail(f"read() raised {cause(error)}")
+            return None
+        try:
+            return None if given is None else Report.model_validate(given)
+        except ValidationError as error:
+            self._fail(f"read() returned a bad report: {describe(Report, error)[0]}")
+            return None
+
+    def _follow(self, report: Report, elapsed_s: float) -> None:
+        previous, self._report = self._report, report
+        if previous is None or _may_have_restarted(previous, report, elapsed_s):
+            self._board_clock.restart()
+            self._armed = False
+            return
+        left = signed_32(report.left_counts - previous.left_counts)
+        right = signed_32(report.right_counts - previous.right_counts)
+        jump = max(abs(left), abs(right))
+        most_m_s = MAX_WHEEL_SPEED_RATIO * self._settings.limits.speed_m_s
+        rolled_m = jump * self._count_rad * self._settings.vehicle.wheel_radius
+        if rolled_m > most_m_s * (elapsed_s + GAP_S):
+            self._report = None
+            self._fail(f"read() gave counts that jumped by {jump}")
+            return
+        self._left_counts += left
+        self._right_counts += right
+
+    def _disarm_after_a_gap(self, now_s: float) -> None:
+        if now_s - min(self._heard_s, self._sent_s) > GAP_S:
+            self._armed = False
+
+    def _fail(self, what: str) -> None:
+        """The first cause is kept: the rest are most likely its consequences."""
+        self.problem = self.problem or f"the class {self._name} failed: {what}"
+        self._failed_s = self._clock()
+
+
+def _may_have_restarted(before: Report, after: Report, elapsed_s: float) -> bool:
+    """If so, its counts are only a new starting point."""
+    if before.clock_s is None or after.clock_s is None:
+        return elapsed_s > GAP_S
+    # A clock that has restarted runs backwards, or has missed the bootloader's wait.
+    return after.clock_s - before.clock_s < max(0.99 * elapsed_s - 0.5, 0.0)

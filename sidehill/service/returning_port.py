@@ -1,0 +1,53 @@
+"""A serial port that works again once its cable is back."""
+
+import time
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Thread
+
+from drivers.serial_port import SerialPort
+
+RETRY_S = 0.25
+
+
+class ReturningPort:
+    """A Port. Closing and opening a USB adapter can block, so a thread does both."""
+
+    def __init__(self, path: str, baud: int, key: str) -> None:
+        self._path, self._baud, self._key = path, baud, key
+        self._port: SerialPort | None = SerialPort(path, baud)
+        self._hung_up: SimpleQueue[SerialPort] = SimpleQueue()
+        Thread(target=self._reopen, daemon=True).start()
+
+    @property
+    def problem(self) -> str:
+        if self._port:
+            return ""
+        return f"the port {self._path} ({self._key}) is unplugged: it is reopened when it returns"
+
+    def read(self) -> bytes:
+        port = self._port
+        if port is None:
+            return b""
+        data = port.read()
+        if not data and port.has_hung_up():
+            self._port = None
+            self._hung_up.put(port)
+        return data
+
+    def write(self, data: bytes) -> None:
+        if port := self._port:
+            port.write(data)
+
+    def _reopen(self) -> None:
+        while True:
+            # While the old one is open, Linux gives a returning adapter another name.
+            with suppress(OSError):
+                self._hung_up.get().close()
+            self._port = self._open_when_it_returns()
+
+    def _open_when_it_returns(self) -> SerialPort:
+        while True:
+            time.sleep(RETRY_S)
+            with suppress(OSError):
+                return SerialPort(self._path, self._baud)
