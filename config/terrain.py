@@ -18,3 +18,9 @@ class Grid:
     south_m: float
     cell_m: float
     heights_m: NDArray[np.float64]
+
+    @property
+    def corners_m(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The south-west and north-east cells' centres."""
+        first_m = np.array([self.west_m, self.south_m])
+        return first_m, first_m + self.cell_m * (np.array(self.heights_m.shape[::-1]) - 1)

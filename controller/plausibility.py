@@ -137,9 +137,7 @@ def brake_is_slipping(parameters: Parameters, state: State) -> bool:
     ):
         state.braked_m_s, state.brake_slip_m = moving_m_s, 0.0
         return False
-    state.braked_m_s = max(
-        min(state.braked_m_s - LEAST_BRAKING_M_S2 * state.dt_s, moving_m_s), 0.0
-    )
+    state.braked_m_s = max(min(state.braked_m_s - LEAST_BRAKING_M_S2 * state.dt_s, moving_m_s), 0.0)
     if state.braked_m_s < STANDSTILL_M_S:
         state.brake_slip_m += state.wheel_step_m
     slipped = abs(state.brake_slip_m) > BRAKE_SLIP_M + 2 * parameters.count_m

@@ -17,6 +17,7 @@ VIBRATION_LAG_S = 0.5
 SILENT_S = 0.1
 BRAKED_S = 3.0
 BATTERY_LAG_S = 0.3
+CATCH_UP_S = 0.06
 OVERRUN_S = 0.05  # half of the microcontroller's patience
 
 
@@ -33,7 +34,7 @@ def sense(parameters: Parameters, state: State, inputs: Inputs) -> None:
 @kernel
 def imu_is_fresh(state: State) -> bool:
     """Whether the last sample can still stand in for those that are missing."""
-    return state.imu_age_s < 0.07
+    return state.imu_age_s < 0.07 and state.catching_up_s <= 0
 
 
 @kernel
@@ -53,6 +54,8 @@ def _read_clock(state: State, inputs: Inputs) -> None:
     state.overran = inputs.lateness_s > OVERRUN_S
     if state.overran:  # the sensors were not silent; nobody was listening
         state.imu_age_s = state.board_age_s = 0.0
+    # The IMU's account of a gap is lost, so the wheels must first tell what the speed has become.
+    state.catching_up_s = CATCH_UP_S if state.overran else state.catching_up_s - state.dt_s
 
 
 @kernel

@@ -56,6 +56,7 @@ class Sensing(Protocol):
     speed_step_m_s: float  # what one count means over the last interval
     battery_v: float  # smoothed, since it sags with each push
     clear_s: float  # since the protective stop was last active
+    catching_up_s: float  # counts down after an overrun
     has_battery: bool
     overran: bool
     has_imu: bool

@@ -103,6 +103,9 @@ def _motion_without_imu(parameters: Parameters, state: State) -> tuple[Vector, V
     if not state.still:
         for index in (X, Y, YAW, PITCH, ROLL):
             state.covariance[index, index] += BLIND_WANDER**2 * dt_s
+    if state.overran:  # it may have stopped anywhere in the gap
+        for index in (X, Y):
+            state.covariance[index, index] += (belief[SPEED] * dt_s / 2) ** 2
     return (0.0, 0.0, clamp(turn_rad_s, 3.0)), force
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import cos, radians, sin
 from pathlib import Path
 
+from config.errors import InputError
 from config.loading import load_settings
 from config.route import Route
 from config.route_csv import read_route
@@ -86,7 +87,17 @@ def _terrain(
     given = terrain_file or ([] if route_file else scenario.terrain)
     if isinstance(given, list):
         return shapes_grid(given, route.points_m)
-    return read_terrain(Path(given), route.points_m)
+    terrain = read_terrain(Path(given), route.points_m)
+    low_m, high_m = terrain.corners_m
+    outside = ((route.points_m < low_m) | (route.points_m > high_m)).any(axis=1)
+    if outside.any():
+        x_m, y_m = route.points_m[outside.argmax()]
+        raise InputError(
+            f"{given}: spans x {low_m[0]:.1f} to {high_m[0]:.1f} and y {low_m[1]:.1f} to "
+            f"{high_m[1]:.1f}, but the route reaches ({x_m:.1f}, {y_m:.1f}). A simulated vehicle "
+            "needs ground under it: give both in one frame."
+        )
+    return terrain
 
 
 def _true_start(

@@ -20,7 +20,6 @@ from tests.driving import (
     wait,
 )
 
-
 LAZY_STEERING = ["control.law=stanley", "control.stanley.gain_per_s=0.05"]
 
 

@@ -21,6 +21,7 @@ from tests.driving import (
     arrive,
     drive_to,
     ending,
+    goal_miss_m,
     park,
     plane,
     ramp,
@@ -158,6 +159,21 @@ def test_a_frozen_service_is_braking_within_0_3_s():
     drive_to(sim, 5)
     sim.rig.inject(FaultKind.HOST_FROZEN)
     assert sim.run_until(lambda: sim.rig.plant.braked, 0.3)
+
+
+@pytest.mark.parametrize("frozen_s", [0.07, 0.3, 1, 5])
+@pytest.mark.parametrize("rise_deg", [-10, 10])
+def test_after_a_freeze_it_knows_that_it_has_stopped_and_can_go_on(rise_deg, frozen_s):
+    sim = simulate([straight(10, 1.0)], plane(rise_deg))
+    drive_to(sim, 4)
+    sim.rig.inject(FaultKind.HOST_FROZEN, frozen_s)
+    wait(sim, frozen_s + 0.1)
+    park(sim, 3)
+    wait(sim, 3)
+    assert ending(sim) == (Mode.FAULT, Reason.LOOP_OVERRUN)
+    assert (sim.tick(Command.RESET), sim.tick(Command.START)) == (Reason.NONE, Reason.NONE)
+    arrive(sim)
+    assert goal_miss_m(sim) < 0.05
 
 
 @pytest.mark.parametrize("direction", [1, -1])

@@ -128,3 +128,13 @@ def test_run_names_each_missing_device_and_points_to_sim(sidehill, tmp_path):
     assert outcome.status == 2
     for told in ("/dev/i2c-987", "no-board", "no-rtk", "--sim"):
         assert told in outcome.err
+
+
+def test_a_route_that_leaves_the_simulated_ground_is_bad_input(sidehill, tmp_path):
+    header = "ncols 4\nnrows 4\nxllcenter 0\nyllcenter 0\ncellsize 2\n"
+    (tmp_path / "yard.asc").write_text(header + "0 0 0 0\n" * 4)
+    (tmp_path / "out.csv").write_text("x,y\n1,3\n9,3\n")
+    outcome = sidehill("sim", "--route", "out.csv", "--terrain", "yard.asc")
+    assert outcome.status == 2
+    assert "yard.asc: spans x 0.0 to 6.0" in outcome.err
+    assert "(9.0, 3.0)" in outcome.err

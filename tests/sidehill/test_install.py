@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import example
 from tests.sidehill.running import Service, free_port, own_settings
 
 PROJECT = Path(__file__).parents[2]
@@ -32,12 +33,17 @@ def test_a_clean_install_runs_from_another_folder(source, program, tmp_path, cle
     home.mkdir()
     (home / "config.py").write_text("raise SystemExit('imported the wrong config')")
     subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    install = [venv / "bin/pip", "install", "--quiet", source(tmp_path / "dist")]
+    install = [venv / "bin/pip", "install", "--quiet", "pytest", source(tmp_path / "dist")]
     subprocess.run(install, env=environment, check=True)
 
     command = venv / "bin/sidehill"
     printed = subprocess.check_output([command, "sim", "--json"], cwd=home, env=environment)
     assert json.loads(printed)["mode"] == "arrived"
+
+    (home / "config.py").rename(home / "kept")
+    (home / "test_mine.py").write_text(example("testing", "python"))
+    subprocess.run([venv / "bin/pytest", "-q"], cwd=home, env=environment, check=True)
+    (home / "kept").rename(home / "config.py")
 
     arguments = ["demo", "--duration", "8", "--json", *own_settings(free_port(), tmp_path)]
     demo = Service([command, *arguments], home, env=environment)
