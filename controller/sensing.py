@@ -33,7 +33,7 @@ def sense(parameters: Parameters, state: State, inputs: Inputs) -> None:
 
 @kernel
 def imu_is_fresh(state: State) -> bool:
-    """Whether the last sample can still stand in for those that are missing."""
+    """Whether the last samples can still stand in for those that are missing."""
     return state.imu_age_s < 0.07 and state.catching_up_s <= 0
 
 
@@ -63,6 +63,7 @@ def _read_imu(parameters: Parameters, state: State, inputs: Inputs) -> None:
     """The tick's mean stands for the whole tick, so the chip's clock error scales nothing."""
     count = min(inputs.imu_count, MAX_IMU_SAMPLES)
     state.spin_up_rad_s2[:] = 0.0
+    state.sampled = count > 0
     if count <= 0:
         return
     if not _imu_is_possible(inputs, count):

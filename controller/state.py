@@ -60,6 +60,7 @@ class Sensing(Protocol):
     has_battery: bool
     overran: bool
     has_imu: bool
+    sampled: bool  # in this tick
     has_wheels: bool
     has_wheel_speed: bool
     fresh_wheel_speed: bool

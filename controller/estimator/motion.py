@@ -75,6 +75,8 @@ def _body_rates(state: State) -> Vector:
 @kernel
 def _specific_force(parameters: Parameters, state: State, rates: Vector) -> Vector:
     """At base_link. The chip, away from it, also feels the body swing."""
+    if not state.sampled:  # the last sample may be the leading edge of a shock that clipped
+        return state.smooth_accel_m_s2[0], state.smooth_accel_m_s2[1], state.smooth_accel_m_s2[2]
     position, spin_up = parameters.imu_position_m, state.spin_up_rad_s2
     lever_m = (position[0], position[1], position[2])
     tangential = cross((spin_up[0], spin_up[1], spin_up[2]), lever_m)

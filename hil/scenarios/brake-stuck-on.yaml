@@ -2,4 +2,5 @@ extends: _implausible
 description: The brake closes unasked.
 faults:
   - {kind: brake_stuck_on, at_m: 3}
-expect: {reasons: [stalled, encoder_dead, steering_stuck]}
+# Nothing senses the brake, so it is named by what the locked or dragging wheels do.
+expect: {reasons: [stalled, no_traction, encoder_dead, steering_stuck]}

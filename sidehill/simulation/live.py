@@ -32,20 +32,27 @@ class SimulatedVehicle:
     async def follow(self, vehicle: Vehicle) -> None:
         """Keep the truth fresh, and hand on external fixes."""
         loop = asyncio.get_running_loop()
-        while data := await loop.sock_recv(self._reports, 4096):
-            if fix := self._take(data):
-                vehicle.give_fix(fix)
-        await asyncio.Future()  # with its hardware gone, the service runs on and faults
 
-    def read_last_words(self) -> None:
+        def read() -> None:  # a cancelled sock_recv could lose the last report
+            if not self.read_reports(vehicle.give_fix):
+                loop.remove_reader(self._reports)
+
+        loop.add_reader(self._reports, read)
+        try:
+            await asyncio.Future()  # with its hardware gone, the service runs on and faults
+        finally:
+            loop.remove_reader(self._reports)
+
+    def read_reports(self, give_fix: Callable[[Fix], None] = lambda _: None) -> bool:
+        """False once the hardware has gone."""
         with suppress(BlockingIOError):
             while data := self._reports.recv(4096):
-                self._take(data)
-
-    def _take(self, data: bytes) -> Fix | None:
-        report = json.loads(data)
-        self.truth.update(report.get("truth", {}))
-        return Fix(*report["fix"]) if "fix" in report else None
+                report = json.loads(data)
+                self.truth.update(report.get("truth", {}))
+                if "fix" in report:
+                    give_fix(Fix(*report["fix"]))
+            return False
+        return True
 
 
 async def serve_simulated(job: Job, world: World, watch: Watcher) -> dict[str, Any]:
@@ -77,7 +84,7 @@ def simulated_vehicle(world: World) -> Iterator[SimulatedVehicle]:
             reports.recv(4096)  # it is ready
             reports.setblocking(False)
             yield simulated
-        simulated.read_last_words()
+        simulated.read_reports()
 
 
 @contextmanager

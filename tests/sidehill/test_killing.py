@@ -44,9 +44,9 @@ class Site:
         return service
 
     def truth(self):
-        self._vehicle.read_last_words()  # the reports that have queued up are old
+        self._vehicle.read_reports()  # the reports that have queued up are old
         time.sleep(0.11)
-        self._vehicle.read_last_words()
+        self._vehicle.read_reports()
         return self._vehicle.truth
 
     def parked_at(self):
