@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sidehill.simulation.live import _simulated_vehicle
+from sidehill.simulation.live import simulated_vehicle
 from tests.driving import plane, simulate, straight
 from tests.sidehill.cable import Cable
 from tests.sidehill.running import wait_until
@@ -18,7 +18,7 @@ HELD_UP = {"loop_overrun", "imu_stale", "board_stale", "not_armed", "operator_lo
 @pytest.fixture
 def vehicle(cleanup):
     world = simulate([straight(60, 0.5)], plane(5, 5)).stage.world
-    return cleanup.enter_context(_simulated_vehicle(world))
+    return cleanup.enter_context(simulated_vehicle(world))
 
 
 @pytest.fixture
@@ -35,9 +35,9 @@ def umockdev(program, vehicle, cleanup):
 
 
 def truth(vehicle):
-    vehicle.read_last_words()  # these may have lain there a while
+    vehicle.read_reports()  # these may have lain there a while
     vehicle.truth.clear()
-    return wait_until(lambda: vehicle.read_last_words() or vehicle.truth)
+    return wait_until(lambda: vehicle.read_reports() and vehicle.truth)
 
 
 def drive_on(operator, vehicle, distance_m):
