@@ -21,14 +21,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, register_jitable(**OPTIONS)(function))
 
 
-def entry_point(sources: Iterable[Path]) -> Callable[[Function], Function]:
-    """A decorator for the kernels that Python calls, cached under a hash of all `sources`.
+def fingerprint(sources: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:16]
+
+
+def entry_point(kernels: str) -> Callable[[Function], Function]:
+    """A decorator for the kernels that Python calls, cached under the fingerprint of them all.
 
     numba's own check looks only at the entry point's file, and would run stale machine code
     after a change to a kernel in another.
     """
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
-    folder = user_cache_path("sidehill") / "kernels" / digest.hexdigest()[:16]
+    folder = user_cache_path("sidehill") / "kernels" / kernels
 
     def decorate(function: Function) -> Function:
         numba.config.CACHE_DIR = str(folder)

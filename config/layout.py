@@ -27,6 +27,17 @@ def layout(protocol: type) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
+def by_name(table: Table, dtype: np.dtype[Any]) -> Table:
+    """Records of another version in today's layout. A field that they lack is zero."""
+    if table.dtype == dtype:
+        return table.view(dtype)
+    converted = np.zeros(len(table), dtype)
+    for name in set(dtype.names or ()) & set(table.dtype.names or ()):
+        if table[name].size == converted[name].size:
+            converted[name] = table[name].reshape(converted[name].shape)
+    return converted
+
+
 class Record(Generic[Fields]):
     """One zeroed record, made as Record[Inputs](Inputs).
 

@@ -15,6 +15,8 @@ from config.settings import Settings
 from config.vehicle import Vehicle
 from config.yaml_file import MAX_DEPTH, checked, parse_yaml, read_yaml
 
+FILES = (("bridge", "board"), ("mqtt", "password_file"), ("mqtt", "ca_file"))
+
 
 def load_settings(
     file: Path | None = None,
@@ -30,7 +32,7 @@ def load_settings(
     given: dict[str, Any] = {}
     blame: dict[str, str] = {}
     for source, layer, folder in layers:
-        located = _with_board(_with_vehicle(layer, folder, source), folder)
+        located = _with_files(_with_vehicle(layer, folder, source), folder)
         given = merged(given, _without_empty(Settings, located))
         try:
             settings, blame = Settings.model_validate(given), {}
@@ -80,12 +82,14 @@ def _with_vehicle(layer: Mapping[str, Any], folder: Path, source: str) -> Mappin
     return {**layer, "vehicle": vehicle.model_dump()}
 
 
-def _with_board(layer: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
-    bridge = layer.get("bridge")
-    if not (isinstance(bridge, Mapping) and isinstance(bridge.get("board"), str)):
-        return layer
-    board = folder / os.path.expanduser(bridge["board"])  # noqa: PTH111, as in Log
-    return {**layer, "bridge": {**bridge, "board": str(board.absolute())}}
+def _with_files(layer: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
+    """A file that the settings name is found from their own folder."""
+    for name, key in FILES:
+        section = layer.get(name)
+        if isinstance(section, Mapping) and isinstance(section.get(key), str):
+            file = folder / os.path.expanduser(section[key])  # noqa: PTH111, as in UserPath
+            layer = {**layer, name: {**section, key: str(file.absolute())}}
+    return layer
 
 
 def _without_empty(section: type[Section], layer: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,19 @@
 """A route as the user gave it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+FOREVER = 2**62
+
+
+class Stop(NamedTuple):
+    point: int  # an index into the route's points
+    name: str
+    wait_s: float  # infinite to wait for resume
 
 
 @dataclass(frozen=True)
@@ -14,6 +24,9 @@ class Route:
     # (n,) the limit of the segment that starts at each point: negative in reverse, and
     # infinite where the route sets none.
     speeds_m_s: NDArray[np.float64]
+    stops: tuple[Stop, ...] = ()
+    repeats: int = 0  # laps after the first
+    name: str = ""
 
     @property
     def length_m(self) -> float:

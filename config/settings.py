@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 from platformdirs import user_state_path
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from config.section import NotNegative, Number, Positive, Section, Vector
 from config.vehicle import Vehicle
@@ -18,6 +18,8 @@ MAX_FENCE_POINTS = 256
 Fence = Annotated[list[tuple[Number, Number]], Field(min_length=3, max_length=MAX_FENCE_POINTS)]
 Leak = Annotated[Number, Field(ge=-0.1, le=0.1)]
 Seconds = Annotated[Number, Field(ge=0, le=2)]
+# Path's own expanduser raises for ~nobody.
+UserPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
 
 
 class Footprint(Section):
@@ -148,6 +150,7 @@ class Ground(Section):
 
 class Limits(Section):
     speed_m_s: Annotated[Number, Field(gt=0, le=50)] = 1.5
+    manual_speed_m_s: Positive = 0.5
     tilt_rad: Annotated[Number, Field(gt=0, le=1)] = 0.35
     cross_track_m: Positive = 1.0
     stop_distance_m: Positive = 2.0
@@ -187,13 +190,20 @@ class Mqtt(Section):
     url: str = "mqtt://127.0.0.1:1883"
     vehicle_id: str = "agv1"
     state_rate_hz: Annotated[Number, Field(ge=0.1, le=100)] = 20.0
+    pause_after_s: Annotated[Number, Field(ge=2)] | None = 5.0
+    require_tick: bool = False
+    username: str | None = None
+    password_file: UserPath | None = None
+    ca_file: UserPath | None = None
 
     @field_validator("url")
     @classmethod
     def _names_a_broker(cls, url: str) -> str:
         parts = urlsplit(url)
-        if parts.scheme != "mqtt" or not parts.hostname or parts.port == 0 or parts.username:
-            raise ValueError("should look like mqtt://HOST:PORT")
+        if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or parts.port == 0:
+            raise ValueError("should look like mqtt://HOST:PORT, or mqtts:// for TLS")
+        if "@" in url:
+            raise ValueError("should hold no login: use mqtt.username and mqtt.password_file")
         return url
 
     @field_validator("vehicle_id")
@@ -205,12 +215,9 @@ class Mqtt(Section):
 
 
 class Log(Section):
-    dir: Path = Field(default_factory=lambda: user_state_path("sidehill"))
-
-    @field_validator("dir")
-    @classmethod
-    def _from_home(cls, folder: Path) -> Path:
-        return Path(os.path.expanduser(folder))  # noqa: PTH111, since Path's raises for ~nobody
+    dir: UserPath = Field(default_factory=lambda: user_state_path("sidehill"))
+    part_mb: Annotated[Number, Field(ge=0.1, le=1000)] = 50.0
+    budget_mb: Positive = 2000.0
 
 
 class Settings(Section):

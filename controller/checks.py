@@ -123,6 +123,8 @@ def reason_to_pause(parameters: Parameters, state: State) -> Finding:
     """These may clear, and then a person decides whether to go on."""
     if state.protective_stop:
         return Reason.PROTECTIVE_STOP, 0.0
+    if state.broker_lost:
+        return Reason.BROKER_LOST, 0.0
     if state.heading_error_rad != 0:
         return Reason.HEADING_WRONG, degrees(abs(state.heading_error_rad))
     if fixes_disagree(state):
@@ -148,6 +150,8 @@ def reason_to_stay(parameters: Parameters, course: Course, state: State) -> Find
         return Reason.ROUTE_TOO_TIGHT, float(header.problem_at_m)
     if header.problem == Reason.ROUTE_TOO_STEEP:
         return Reason.ROUTE_TOO_STEEP, float(header.problem_at_m)
+    if header.problem != Reason.NONE:
+        return Reason.ROUTE_UNFIT, float(header.problem_at_m)
     if state.phase == Phase.ROLLING:
         return Reason.STILL_MOVING, 0.0
     if state.rejected_fixes >= 3:

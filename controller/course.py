@@ -28,6 +28,8 @@ class Header(Protocol):
     length_m: float
     problem: int  # a Reason why this route cannot be driven
     problem_at_m: float
+    repeats: int  # laps after the first
+    continues: int  # the number of a route whose places mean the same on this one
     west_m: float
     south_m: float
     cell_m: float
@@ -42,6 +44,8 @@ class Leg(Protocol):
     spacing_m: float
     start_m: float  # the length of the legs before it
     length_m: float
+    stop: int  # the number of the named stop at its end, or 0
+    wait_s: float  # there; infinite to wait for resume
 
 
 class Course(NamedTuple):

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from config.compiling import entry_point, kernel
+from config.compiling import entry_point, fingerprint, kernel
 
-__all__ = ["entry", "kernel"]
+__all__ = ["KERNELS", "entry", "kernel"]
 
-entry = entry_point(
+KERNELS = fingerprint(
     path for path in Path(__file__).parent.rglob("*.py") if path.parent.name != "planning"
 )
+entry = entry_point(KERNELS)

@@ -4,6 +4,7 @@ import numpy as np
 
 from controller.records import Command, Mode
 
+IDLE = (Mode.READY, Mode.PAUSED, Mode.ARRIVED)
 NEXT_MODE = {
     (Mode.READY, Command.START): Mode.DRIVING,
     (Mode.ARRIVED, Command.START): Mode.DRIVING,
@@ -17,6 +18,14 @@ NEXT_MODE = {
     (Mode.ARRIVED, Command.STOP): Mode.READY,
     (Mode.FAULT, Command.RESET): Mode.READY,  # never back to driving
     (Mode.ESTOP, Command.RESET): Mode.READY,
+    (Mode.READY, Command.REJOIN): Mode.DRIVING,
+    (Mode.MANUAL, Command.MANUAL): Mode.MANUAL,
+    (Mode.MANUAL, Command.PAUSE): Mode.READY,
+    (Mode.MANUAL, Command.STOP): Mode.READY,
+    **{(mode, Command.MANUAL): Mode.MANUAL for mode in IDLE},
+    **{(mode, Command.SET_POSE): Mode.READY for mode in IDLE},
+    **{(mode, Command.SET_PAYLOAD): mode for mode in IDLE},
+    **{(mode, Command.LIMIT_SPEED): mode for mode in Mode},
 }
 
 REFUSED = -1

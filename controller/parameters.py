@@ -34,9 +34,11 @@ class Parameters(Protocol):
     rear_m: float
     left_m: float
     right_m: float
-    mass_kg: float
-    cg_ahead_m: float
+    bare_mass_kg: float
+    bare_cg_height_m: float
+    mass_kg: float  # these two include the payload
     cg_height_m: float
+    cg_ahead_m: float
     front_compliance_rad_per_g: float
     rear_compliance_rad_per_g: float
     friction: float
@@ -76,6 +78,7 @@ class Parameters(Protocol):
     brake_release_s: float
 
     max_speed_m_s: float
+    manual_speed_m_s: float
     accel_m_s2: float
     lateral_accel_m_s2: float
     max_tilt_rad: float
@@ -113,9 +116,9 @@ def _fill_vehicle(fields: Parameters, settings: Settings) -> None:
     margins = settings.footprint
     outline = settings.vehicle.footprint(margins.lateral_margin_m, margins.longitudinal_margin_m)
     (fields.front_m, fields.left_m), (fields.rear_m, fields.right_m) = outline[0], outline[3]
-    fields.mass_kg = settings.body.mass_kg
+    fields.mass_kg = fields.bare_mass_kg = settings.body.mass_kg
     fields.cg_ahead_m = settings.body.cg_ahead_m
-    fields.cg_height_m = settings.body.cg_height_m
+    fields.cg_height_m = fields.bare_cg_height_m = settings.body.cg_height_m
     fields.front_compliance_rad_per_g = settings.tyres.front_compliance_rad_per_g
     fields.rear_compliance_rad_per_g = settings.tyres.rear_compliance_rad_per_g
     fields.friction = settings.tyres.friction
@@ -181,6 +184,7 @@ def _fill_drive(fields: Parameters, settings: Settings) -> None:
 def _fill_limits(fields: Parameters, settings: Settings) -> None:
     limits = settings.limits
     fields.max_speed_m_s = limits.speed_m_s
+    fields.manual_speed_m_s = limits.manual_speed_m_s
     fields.accel_m_s2 = limits.accel_m_s2
     fields.lateral_accel_m_s2 = limits.lateral_accel_m_s2
     fields.max_tilt_rad = limits.tilt_rad

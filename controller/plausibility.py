@@ -7,7 +7,6 @@ from controller.jit import kernel
 from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
 from controller.reasons import CLEAR, Finding, Reason
-from controller.records import Mode
 from controller.state import SIDE_COMPLIANCE, SPEED, Phase, State
 from controller.steering.slip_stanley import steer_for
 
@@ -109,13 +108,13 @@ def motor_is_unanswered(parameters: Parameters, state: State) -> bool:
 @kernel
 def speed_fault(parameters: Parameters, state: State) -> Finding:
     speed_m_s = state.direction * state.belief[SPEED]
-    halting = state.phase == Phase.ROLLING and state.mode != Mode.DRIVING
+    halting = state.phase == Phase.ROLLING and not state.going
     state.slowest_m_s = min(state.slowest_m_s, max(speed_m_s, 0.0)) if halting else speed_m_s
     if state.phase != Phase.ROLLING:
         return CLEAR
     if speed_m_s > state.slowest_m_s + GAINED_M_S:
         return Reason.GAINING_SPEED, speed_m_s
-    over_target = state.mode == Mode.DRIVING and speed_m_s > state.expected_m_s + OVER_TARGET_M_S
+    over_target = state.going and speed_m_s > state.expected_m_s + OVER_TARGET_M_S
     if over_target or speed_m_s > 1.15 * parameters.max_speed_m_s + 0.1:
         return Reason.OVERSPEED, speed_m_s
     return CLEAR

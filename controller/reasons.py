@@ -47,6 +47,13 @@ class Reason(IntEnum):
     FENCE = 40
     LOW_BATTERY = 41
     PROTECTIVE_STOP = 42
+    MANUAL_ENDED = 43
+    LET_GO_FIRST = 44
+    CONFIRM_REJOIN = 45
+    BROKER_LOST = 46
+    AT_STOP = 47
+    TIMED_STOP = 48
+    ROUTE_UNFIT = 49
 
 
 class Caution(IntEnum):
@@ -70,7 +77,7 @@ TEXTS = {
     Reason.ESTOP_BUTTON: "The e-stop button was pressed. Release it, then send reset.",
     Reason.WRONG_MODE: "That command does not apply in this mode.",
     Reason.STILL_MOVING: "The vehicle is still moving. Send it again once it is parked.",
-    Reason.NO_ROUTE: "No route is loaded. Give one with --route.",
+    Reason.NO_ROUTE: "No route is loaded. Give one with --route, or send load_route.",
     Reason.OFF_ROUTE: "The vehicle is not on the route, facing along it. Move it there.",
     Reason.AT_ROUTE_END: "The vehicle is at the end of the route. Move it to the start.",
     Reason.ROUTE_TOO_STEEP: (
@@ -159,6 +166,17 @@ TEXTS = {
     Reason.FENCE: "The footprint is at or outside site.fence. Move it, or its route, inside.",
     Reason.LOW_BATTERY: "The battery is at {:.1f} V, under limits.battery_v. Charge it and reset.",
     Reason.PROTECTIVE_STOP: "The protective stop is, or was, active. Clear the way and resume.",
+    Reason.MANUAL_ENDED: "Manual commands stopped coming. Send more, or start or rejoin a route.",
+    Reason.LET_GO_FIRST: "Let go first: send a speed of 0, or nothing for 1 s.",
+    Reason.CONFIRM_REJOIN: (
+        "It would rejoin {:.2f} m along the route. Send rejoin with that at_m to confirm."
+    ),
+    Reason.BROKER_LOST: "The MQTT broker was out of reach, so nobody could stop it. Send resume.",
+    Reason.AT_STOP: "Waiting at a stop. Send resume to carry on.",
+    Reason.TIMED_STOP: "Waiting at a stop. It sets off by itself in {:.0f} s.",
+    Reason.ROUTE_UNFIT: (
+        "{:.1f} m along, the route fails its check. `sidehill route check` tells why."
+    ),
 }
 
 

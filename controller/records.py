@@ -17,6 +17,11 @@ class Command(IntEnum):
     RESUME = 3
     STOP = 4
     RESET = 5
+    MANUAL = 6  # its values: speed and steering
+    SET_POSE = 7  # x, y and yaw
+    SET_PAYLOAD = 8  # its mass, and the height of its centre of gravity
+    LIMIT_SPEED = 9  # a speed, or 0 for none
+    REJOIN = 10  # a distance along the route, or a negative one to be offered one
 
 
 class Mode(IntEnum):
@@ -27,6 +32,7 @@ class Mode(IntEnum):
     ARRIVED = 4
     FAULT = 5
     ESTOP = 6
+    MANUAL = 7
 
 
 class Inputs(Protocol):
@@ -59,6 +65,7 @@ class Inputs(Protocol):
     fix_correction_age_s: float
 
     command: int
+    command_values: Three
 
     has_fix: bool
     has_battery: bool
@@ -68,6 +75,7 @@ class Inputs(Protocol):
     board_protective_stop: bool
     estop: bool
     operator_lost: bool  # the process that carries stop commands has gone quiet
+    broker_lost: bool  # for longer than the settings allow
 
 
 class Outputs(Protocol):
@@ -90,6 +98,9 @@ class Outputs(Protocol):
     position_sigma_m: float
     heading_sigma_rad: float
 
+    route_number: int
+    lap: int  # from 1
+    stop: int  # the number of the named stop at which it stands, or 0
     progress_m: float
     cross_track_m: float
     target_speed_m_s: float
@@ -107,6 +118,16 @@ class Outputs(Protocol):
     gyro_leak: Annotated[Floats, 2]  # the share of yaw rate that shows as roll and pitch rate
     effective_mass_kg: float
     fix_latency_s: float
+
+    payload_kg: float
+    payload_height_m: float
+    speed_limit_m_s: float  # the operator's, or 0
+
+    imu_age_s: float
+    board_age_s: float
+    fix_age_s: float  # since one was believed
+    fix_quality: int  # of the last that came
+    battery_v: float  # 0: not known
 
     brake: bool
     arm: bool

@@ -27,6 +27,8 @@ def sense(parameters: Parameters, state: State, inputs: Inputs) -> None:
     _read_clock(state, inputs)
     _read_imu(parameters, state, inputs)
     _read_board(parameters, state, inputs)
+    state.broker_lost = inputs.broker_lost
+    state.fix_quality = inputs.fix_quality if inputs.has_fix else state.fix_quality
     if inputs.has_fix and not _fix_is_possible(inputs):
         state.bad_value = True
 

@@ -55,6 +55,7 @@ class Sensing(Protocol):
     wheel_step_m: float  # mean travel of the two wheels in this tick
     speed_step_m_s: float  # what one count means over the last interval
     battery_v: float  # smoothed, since it sags with each push
+    fix_quality: int
     clear_s: float  # since the protective stop was last active
     catching_up_s: float  # counts down after an overrun
     has_battery: bool
@@ -68,6 +69,7 @@ class Sensing(Protocol):
     board_armed: bool
     board_estop: bool
     protective_stop: bool
+    broker_lost: bool
 
 
 class Estimate(Protocol):
@@ -149,7 +151,10 @@ class Tracking(Protocol):
     along_m: float  # into that leg
     cross_track_m: float
     direction: float
+    lap: int
+    waiting_s: float  # counts down at a timed stop
     on_route: bool  # it has a place on the route
+    at_stop: bool
 
 
 class Steering(Protocol):
@@ -209,10 +214,22 @@ class Plausibility(Protocol):
     smooth_side_load_g: float
 
 
+class Orders(Protocol):
+    payload_kg: float
+    payload_height_m: float
+    speed_limit_m_s: float
+    manual_m_s: float
+    manual_steer_rad: float
+    manual_age_s: float
+    held_s: float  # counts down after a manual command that asks for speed
+    by_hand: bool  # it was last driven by hand, and not along a route
+
+
 class Supervision(Protocol):
     mode: int
     reason: int
     reason_value: float
+    going: bool  # it is meant to be moving
     blind: bool  # control cannot be trusted, so only the brake can stop it
     brake_now: bool  # the motor has failed to do as asked, so it cannot be left to stop it
     cannot_steer: bool  # until it has stopped; the motor can still slow it
@@ -230,6 +247,7 @@ class State(
     Driving,
     Load,
     Plausibility,
+    Orders,
     Supervision,
     Protocol,
 ):

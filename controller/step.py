@@ -9,6 +9,7 @@ from controller.estimator.update import estimate, position_sigma_m
 from controller.ground import follow_ground, map_disagrees
 from controller.jit import entry, kernel
 from controller.parameters import Parameters
+from controller.payload import carry
 from controller.reasons import Caution, Reason
 from controller.records import Inputs, Mode, Outputs
 from controller.sensing import sense
@@ -53,6 +54,7 @@ def step(
 def _tick(
     parameters: Parameters, course: Course, state: State, inputs: Inputs, outputs: Outputs
 ) -> None:
+    carry(parameters, state.payload_kg, state.payload_height_m)
     sense(parameters, state, inputs)
     estimate(parameters, state, inputs)
     take_route(parameters, course, state, inputs)
@@ -68,6 +70,7 @@ def _tick(
     _report_pose(state, outputs)
     _report_route(parameters, course, state, outputs)
     _report_learning(state, outputs)
+    _report_health(state, outputs)
     outputs.warnings = _warnings(parameters, state)
 
 
@@ -89,6 +92,8 @@ def _report_command(state: State, outputs: Outputs) -> None:
     outputs.brake = state.phase != Phase.ROLLING
     outputs.arm = state.phase == Phase.PRELOADING and not state.board_armed
     outputs.parked = state.phase == Phase.PARKED
+    outputs.payload_kg, outputs.payload_height_m = state.payload_kg, state.payload_height_m
+    outputs.speed_limit_m_s = state.speed_limit_m_s
 
 
 @kernel
@@ -113,6 +118,8 @@ def _report_pose(state: State, outputs: Outputs) -> None:
 @kernel
 def _report_route(parameters: Parameters, course: Course, state: State, outputs: Outputs) -> None:
     outputs.progress_m = course.legs[state.leg].start_m + state.along_m if state.on_route else 0.0
+    outputs.route_number, outputs.lap = state.route_number, state.lap
+    outputs.stop = course.legs[state.leg].stop if state.at_stop else 0
     outputs.cross_track_m = state.cross_track_m
     outputs.target_speed_m_s = state.direction * state.target_m_s
     if parameters.board_holds_speed:  # its loop learns of a hill only by rolling back down it
@@ -132,6 +139,13 @@ def _report_learning(state: State, outputs: Outputs) -> None:
     outputs.gyro_scale = 1 / (1 - belief[GYRO_ERROR + 2])
     outputs.effective_mass_kg = state.mass_kg
     outputs.fix_latency_s = belief[FIX_LATENCY]
+
+
+@kernel
+def _report_health(state: State, outputs: Outputs) -> None:
+    outputs.imu_age_s, outputs.board_age_s = state.imu_age_s, state.board_age_s
+    outputs.fix_age_s, outputs.fix_quality = state.fix_age_s, state.fix_quality
+    outputs.battery_v = state.battery_v
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The vehicle's place on its route."""
 
-from math import hypot, radians
+from math import hypot, inf, radians
 
 from controller.course import Course, place_at, project
 from controller.jit import kernel
@@ -9,6 +9,7 @@ from controller.parameters import Parameters
 from controller.state import YAW, State, X, Y
 
 FACING_RAD = radians(75)
+MISS_M = 0.1
 NEARER_M = 0.1  # a later part of the route wins only by this much
 
 
@@ -24,20 +25,31 @@ def track(course: Course, state: State) -> None:
 @kernel
 def remaining_m(course: Course, state: State) -> float:
     """To the end of the leg."""
-    return float(course.legs[state.leg].length_m - state.along_m)
+    return float(course.legs[state.leg].length_m - state.along_m) if state.on_route else inf
+
+
+@kernel
+def leg_at(course: Course, progress_m: float) -> tuple[int, float]:
+    """The leg, and the distance into it. The leg is -1 past the route's end."""
+    for number in range(len(course.legs)):
+        leg = course.legs[number]
+        if progress_m < leg.start_m + leg.length_m:
+            return number, progress_m - leg.start_m
+    return -1, 0.0
 
 
 @kernel
 def enter_leg(course: Course, state: State, leg: int, along_m: float) -> None:
     state.leg, state.along_m, state.direction = leg, along_m, course.legs[leg].direction
-    state.on_route, state.leg_done = True, False
+    state.on_route, state.waiting_s = True, 0.0
+    state.leg_done = state.at_stop = state.by_hand = False
     track(course, state)
 
 
 @kernel
 def leave_route(state: State) -> None:
     """Give up the place. A vehicle that is still rolling keeps it, to steer by, until it stops."""
-    state.on_route = state.leg_done = False
+    state.on_route = state.leg_done = state.at_stop = False
     state.cross_track_m = 0.0
 
 

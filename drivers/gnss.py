@@ -14,6 +14,7 @@ from drivers.samples import Fix, Quality
 from drivers.wires import Clock, Port
 
 SENTENCES_A_POLL = 8
+MAX_CORRECTION_BYTES = 16384
 
 # The least that a GST is believed, and what is assumed without one. Receivers flatter
 # themselves, most of all in float, whose error wanders too slowly for them to see.
@@ -46,6 +47,8 @@ class Gnss:
                 "site.origin: is missing, and a GNSS receiver needs it. "
                 "Set its latitude_deg, longitude_deg and height_m."
             )
+        self.gga = b""  # the latest that had a position, for a caster that asks where it is
+        self._corrections = bytearray()
         self._port = port
         self._clock = clock
         self._settings = settings.gnss
@@ -60,8 +63,17 @@ class Gnss:
         self._accuracy: Accuracy | None = None
         self._accuracy_arrival_s = 0.0
 
+    def correct(self, rtcm: bytes) -> None:
+        """Corrections that come faster than the line can carry them are dropped."""
+        if len(self._corrections) + len(rtcm) <= MAX_CORRECTION_BYTES:
+            self._corrections += rtcm
+
     def poll(self) -> Fix | None:
         """A backlog comes out a fix a call, and the port is left unread until it has."""
+        if self._corrections:  # a tick's worth, since the port drops what it cannot take
+            count = max(self._settings.baud // 1000, 1)
+            self._port.write(bytes(self._corrections[:count]))
+            del self._corrections[:count]
         if self._scanner.exhausted and (data := self._port.read()):
             self._arrival_s = self._clock()
             self._scanner.feed(data)
@@ -78,6 +90,8 @@ class Gnss:
                 return
             if (sentence := decode(text)) is not None:
                 self._take(sentence)
+            if isinstance(sentence, Position) and sentence.place:
+                self.gga = text
 
     def _take(self, sentence: Sentence) -> None:
         match sentence:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from config.compiling import entry_point, kernel
+from config.compiling import entry_point, fingerprint, kernel
 
 __all__ = ["entry", "kernel"]
 
 _HERE = Path(__file__).parent
-entry = entry_point([*_HERE.glob("plant/*.py"), _HERE / "scoring.py"])
+entry = entry_point(fingerprint([*_HERE.glob("plant/*.py"), _HERE / "scoring.py"]))

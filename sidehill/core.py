@@ -1,5 +1,7 @@
 """The step with its records. Every host packs Inputs here, and nowhere else."""
 
+from typing import NamedTuple
+
 from config.layout import Record
 from config.settings import Settings
 from controller.course import Course, empty_course
@@ -9,6 +11,20 @@ from controller.records import MAX_IMU_SAMPLES, Command, Inputs, Mode, Outputs
 from controller.state import State
 from controller.step import step
 from drivers.samples import BoardReading, Fix, ImuBatch
+
+SNAPSHOT_TICKS = 50
+
+
+class Frame(NamedTuple):
+    """One tick, as a log needs it."""
+
+    number: int  # of ticks run, from 1: a gap in these is a loss
+    t_s: float
+    route_number: int
+    faulted: bool
+    state: bytes  # as it was before the step; mostly empty
+    inputs: bytes
+    outputs: bytes
 
 
 class Core:
@@ -21,7 +37,7 @@ class Core:
         self.outputs = Record[Outputs](Outputs)
         self.autostart = False  # ask to start, on every tick in `ready`, until it does
         self._course = empty_course()
-        self._route_number = 0
+        self._route_number = self._frames = 0
         self._blank_inputs = bytes(self.inputs.memory)
 
     def load(self, course: Course, number: int = 1) -> None:
@@ -66,11 +82,16 @@ class Core:
             inputs.fix_yaw_rad, inputs.fix_yaw_sigma_rad = fix.yaw_rad, fix.yaw_sigma_rad
             inputs.fix_quality, inputs.fix_correction_age_s = fix.quality, fix.correction_age_s
 
-    def add_operator(self, command: Command, estop: bool = False, lost: bool = False) -> None:
+    def add_order(self, command: Command, values: Vector = (0, 0, 0), estop: bool = False) -> None:
         inputs = self.inputs.fields
-        inputs.command, inputs.estop, inputs.operator_lost = command, estop, lost
-        if command == Command.STOP:
-            self.autostart = False
+        inputs.command, inputs.estop = command, estop
+        if command:
+            inputs.command_values[:] = values
+            self.autostart = self.autostart and command != Command.STOP
+
+    def add_links(self, operator_lost: bool, broker_lost: bool = False) -> None:
+        inputs = self.inputs.fields
+        inputs.operator_lost, inputs.broker_lost = operator_lost, broker_lost
 
     def step(self) -> Outputs:
         inputs, outputs = self.inputs.fields, self.outputs.fields
@@ -86,6 +107,14 @@ class Core:
             self.outputs.array,
         )
         return outputs
+
+    def recorded_step(self) -> Frame:
+        state = b"" if self._frames % SNAPSHOT_TICKS else bytes(self.state.memory)
+        outputs = self.step()
+        self._frames += 1
+        faulted = outputs.mode in (Mode.FAULT, Mode.ESTOP)
+        records = bytes(self.inputs.memory), bytes(self.outputs.memory)
+        return Frame(self._frames, outputs.t_s, self._route_number, faulted, state, *records)
 
 
 def order(name: str) -> tuple[Command, bool]:

@@ -21,7 +21,7 @@ footprint:                # each margin is added on both sides
   longitudinal_margin_m: 0.0
 
 body:
-  mass_kg: 50             # give the heaviest that it will be: braking limits rest on this
+  mass_kg: 50             # the heaviest that it will be, unless set_payload tells it of each load
   cg_ahead_m: 0.27        # of the rear axle
   cg_height_m: 0.25
 
@@ -112,6 +112,7 @@ ground:
 
 limits:
   speed_m_s: 1.5
+  manual_speed_m_s: 0.5   # when driven by hand
   tilt_rad: 0.35          # a fault beyond this
   cross_track_m: 1.0      # a fault when the nose or the tail is further off than this
   stop_distance_m: 2.0    # speed is planned so that the brake alone stops it within this
@@ -139,9 +140,16 @@ control:
     look_ahead_s: 0.2     # times the speed, added to that
 
 mqtt:
-  url: mqtt://127.0.0.1:1883
+  url: mqtt://127.0.0.1:1883 # mqtts:// for TLS
   vehicle_id: agv1
   state_rate_hz: 20       # up to 100
+  pause_after_s: 5        # a route pauses once the broker has been lost for this long; null carries on
+  require_tick: false     # true refuses any command but a halt that does not echo a recent tick
+  username: null
+  password_file: null     # holds the password alone. Left out, it is in SIDEHILL_MQTT_PASSWORD
+  ca_file: null           # the broker's certificate authority. Left out, the system's are trusted
 
 log:
   # dir: ~/sidehill       # where its own files go; left out, your state folder
+  part_mb: 50             # a log goes on in a new file after this much: about 17 minutes
+  budget_mb: 2000         # past this the oldest of its logs are removed, those with faults last

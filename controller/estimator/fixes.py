@@ -10,7 +10,7 @@ from controller.estimator.wheels import side_load_g
 from controller.jit import kernel
 from controller.maths import to_map, wrap
 from controller.parameters import Parameters, Source
-from controller.records import Inputs, Mode
+from controller.records import Inputs
 from controller.state import (
     DRIVE_COMPLIANCE,
     FIX_LATENCY,
@@ -66,7 +66,7 @@ def use_fix(parameters: Parameters, state: State, inputs: Inputs) -> None:
         check_guess(parameters, state, inputs)
     if not (state.has_position and _passes_gate(parameters, state, inputs, moment, noise_variance)):
         # It never changes its mind about where it is while it drives.
-        parked = state.still and state.mode != Mode.DRIVING
+        parked = state.still and not state.going
         if state.has_position and not (parked and (fixes_disagree(state) or not state.had_fix)):
             state.rejected_fixes += 1
             return

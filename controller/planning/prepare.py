@@ -22,6 +22,7 @@ MARGIN_M = 10.0
 @dataclass(frozen=True)
 class Prepared:
     course: Course
+    route: Route  # as given
     departure_m: float  # how far the smooth path and the given points are apart, at the most
 
     @property
@@ -52,7 +53,7 @@ def prepare(settings: Settings, route: Route, terrain: Grid | None = None) -> Pr
         header.problem, header.problem_at_m = Reason.ROUTE_TOO_TIGHT, path.excursion_at_m
     elif steep_at_m is not None:
         header.problem, header.problem_at_m = Reason.ROUTE_TOO_STEEP, steep_at_m
-    return Prepared(course, max(path.departure_m, path.excursion_m))
+    return Prepared(course, route, max(path.departure_m, path.excursion_m))
 
 
 def terrain_course(terrain: Grid, points_m: Floats, margin_m: float) -> Course:
@@ -78,7 +79,8 @@ def _tabulate(path: SmoothPath) -> tuple[Table, Table]:
     for number, leg in enumerate(path.legs):
         count = len(leg.points_m)
         length_m = (count - 1) * leg.spacing_m
-        legs[number] = (first, first + count - 1, leg.direction, leg.spacing_m, start_m, length_m)
+        last = first + count - 1
+        legs[number] = (first, last, leg.direction, leg.spacing_m, start_m, length_m, 0, 0.0)
         rows = points[first : first + count]
         rows["x_m"], rows["y_m"] = leg.points_m.T
         rows["heading_rad"], rows["curvature_per_m"] = leg.heading_rad, leg.curvature_per_m

@@ -13,7 +13,7 @@ SLOWEST_M_S = 0.05
 STANDSTILL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
 SERVO_SHARE = 0.5  # of its rate; the rest is for corrections
 MIN_SLOWING_M_S2 = 0.05
-YAW_INERTIA = 0.55  # gyration radius², over wheelbase × the centre of gravity's lead
+YAW_INERTIA = 0.55  # gyration radius², over wheelbase times the centre of gravity's lead
 
 
 def plan_speed(

@@ -60,11 +60,13 @@ def rolling_force_n(
 @kernel
 def _pitch_ahead_rad(parameters: Parameters, course: Course, state: State) -> float:
     """The grade when the drive has answered: the IMU's, changed as the map or the gyro expects."""
-    leg, lead_s = course.legs[state.leg], parameters.drive_response_s
-    here = place_at(course.points, leg, state.along_m)
-    ahead = place_at(course.points, leg, state.along_m + state.target_m_s * lead_s)
-    if here.mapped and ahead.mapped and not map_disagrees(state):
-        return float(state.belief[PITCH] + ahead.pitch_rad - here.pitch_rad)
+    lead_s = parameters.drive_response_s
+    if state.on_route:
+        leg = course.legs[state.leg]
+        here = place_at(course.points, leg, state.along_m)
+        ahead = place_at(course.points, leg, state.along_m + state.target_m_s * lead_s)
+        if here.mapped and ahead.mapped and not map_disagrees(state):
+            return float(state.belief[PITCH] + ahead.pitch_rad - here.pitch_rad)
     return float(state.belief[PITCH] + state.pitch_rate_rad_s * lead_s)
 
 

@@ -18,6 +18,7 @@ GOAL_M = 0.002
 OVERRUN_M = 0.05
 STANDSTILL_M_S = 0.03
 CANNOT_ROLL_BACK_M_S = 0.6
+WALKING_M_S = 0.6  # from here the brake alone stops it without a swing
 HALT_PATIENCE_S = 0.7
 
 
@@ -32,7 +33,7 @@ def drive(parameters: Parameters, course: Course, state: State) -> None:
         _apply_brake(state)
     elif state.phase == Phase.PARKED:
         doubt_load(parameters, state)
-        if state.mode == Mode.DRIVING and not state.leg_done:
+        if state.going and not state.leg_done:
             _enter(state, Phase.PRELOADING)
     elif state.phase == Phase.PRELOADING:
         _preload(parameters, state)
@@ -54,7 +55,7 @@ def _enter(state: State, phase: Phase) -> None:
 @kernel
 def _preload(parameters: Parameters, state: State) -> None:
     """The motor takes the weight, and the steering turns, before the brake lets go."""
-    if state.mode != Mode.DRIVING:
+    if not state.going:
         _apply_brake(state)
         return
     # Setting off downhill, holding back too little only starts it sooner. Holding back too much,
@@ -72,14 +73,16 @@ def _preload(parameters: Parameters, state: State) -> None:
 
 @kernel
 def _roll(parameters: Parameters, course: Course, state: State) -> None:
-    if state.blind or state.brake_now or state.mode == Mode.ESTOP:
+    abandoned = state.by_hand and state.mode != Mode.MANUAL
+    walking = abs(state.belief[SPEED]) < WALKING_M_S
+    if state.blind or state.brake_now or state.mode == Mode.ESTOP or (abandoned and walking):
         _apply_brake(state)
         return
     released = state.phase_s > parameters.brake_release_s
     target_m_s = next_target_m_s(parameters, course, state) if released else 0.0
     speed_m_s = state.direction * state.belief[SPEED]
     state.retreat_m = max(state.retreat_m - state.direction * state.wheel_step_m, 0.0)
-    stalled = state.mode == Mode.DRIVING and speed_m_s < 0.25 * target_m_s
+    stalled = state.going and speed_m_s < 0.25 * target_m_s
     state.stalled_s = max(state.stalled_s + (state.dt_s if stalled else -state.dt_s), 0.0)
     state.force_n = rolling_force_n(parameters, course, state, target_m_s)
 
@@ -88,7 +91,7 @@ def _roll(parameters: Parameters, course: Course, state: State) -> None:
     if to_go_m < -OVERRUN_M or (to_go_m < GOAL_M and slow):
         state.leg_done = True
         _apply_brake(state)
-    elif state.mode != Mode.DRIVING:
+    elif not state.going:
         state.halting_s += state.dt_s if target_m_s == 0 else 0.0
         # If the wheels have stopped, the motor could only turn them backwards.
         wheels_stopped = state.direction * state.wheel_speed_m_s <= 0 and speed_m_s < 0.3

@@ -6,6 +6,7 @@ from controller.course import Course, place_at
 from controller.grip import braking_m_s2, speed_limit_m_s
 from controller.ground import contacts_on_plane, map_disagrees, pitch_trend_rad_per_m, stance_on
 from controller.jit import kernel
+from controller.manual import manual_target_m_s
 from controller.maths import G_M_S2, clamp
 from controller.parameters import Parameters
 from controller.reasons import Reason
@@ -27,7 +28,13 @@ LOOK_AHEAD_S = (0.7, 1.5, 3.0)
 
 @kernel
 def next_target_m_s(parameters: Parameters, course: Course, state: State) -> float:
-    wanted_m_s = _wanted_m_s(parameters, course, state) if state.mode == Mode.DRIVING else 0.0
+    wanted_m_s = 0.0
+    if state.going and state.by_hand:
+        wanted_m_s = manual_target_m_s(parameters, state)
+    elif state.going:
+        wanted_m_s = _wanted_m_s(parameters, course, state)
+    if state.speed_limit_m_s > 0:
+        wanted_m_s = min(wanted_m_s, state.speed_limit_m_s)
     target_m_s = state.target_m_s
     if wanted_m_s < target_m_s:
         return max(wanted_m_s, target_m_s - _slowing_m_s2(parameters, state) * state.dt_s)
@@ -56,7 +63,7 @@ def _slowing_m_s2(parameters: Parameters, state: State) -> float:
     if state.mode == Mode.DRIVING:  # harder braking would take the grip that holds the line
         return 1.5 * parameters.accel_m_s2
     asked = state.reason == Reason.PAUSE_COMMAND or state.reason == Reason.STOP_COMMAND
-    return halting_m_s2(parameters, state, not asked)
+    return halting_m_s2(parameters, state, not (asked or state.mode == Mode.MANUAL))
 
 
 @kernel

@@ -4,6 +4,7 @@ from controller.course import Course
 from controller.jit import kernel
 from controller.maths import clamp
 from controller.parameters import Law, Parameters
+from controller.records import Mode
 from controller.state import SPEED, Phase, State
 from controller.steering.published import pure_pursuit_rad, stanley_rad
 from controller.steering.slip_stanley import model_servo, slip_stanley_rad
@@ -14,7 +15,9 @@ def steer(parameters: Parameters, course: Course, state: State) -> None:
     # A vehicle that is still sliding on its brake keeps steering, if it can see.
     sliding = state.phase == Phase.SETTLING and abs(state.belief[SPEED]) > 0.1
     driven = state.phase == Phase.PRELOADING or state.phase == Phase.ROLLING
-    if state.on_route and (driven or sliding) and not (state.blind or state.cannot_steer):
+    if state.mode == Mode.MANUAL:
+        state.steer_rad, state.gravity_steer_rad = state.manual_steer_rad, 0.0
+    elif state.on_route and (driven or sliding) and not (state.blind or state.cannot_steer):
         state.gravity_steer_rad = 0.0
         if parameters.law == Law.SLIP_STANLEY:
             steer_rad = slip_stanley_rad(parameters, course, state)

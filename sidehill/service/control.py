@@ -68,11 +68,10 @@ class Control:
         core.add_fix(fix)
         orders, self._orders = self._orders, []
         command = next((order.command for order in orders if order.command), Command.NONE)
-        core.add_operator(
-            Command.STOP if self._quit_s else command,
-            estop=any(order.estop for order in orders),
-            lost=self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S,
+        core.add_order(
+            Command.STOP if self._quit_s else command, estop=any(order.estop for order in orders)
         )
+        core.add_links(self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S)
         outputs = core.step()
         send_outputs(link, outputs)
         for watch in self._problems:

@@ -11,7 +11,7 @@ from firmware_bridge.link import Link
 from hil.faults import FaultKind
 from hil.rig import Rig
 from sidehill.bridge import Bridge, send_outputs
-from sidehill.core import Core, order
+from sidehill.core import Core, Frame, order
 from sidehill.simulation.ending import Ending, patience_s
 from sidehill.simulation.staging import Stage
 
@@ -28,6 +28,7 @@ class LockStep:
         self.core.autostart = autostart
         self.truth, self.outputs = rig.plant.truth, self.core.outputs.fields
         self.ticks = 0
+        self.record: Callable[[Frame], None] | None = None
         self._lateness_s = 0.0
         self._imu = Mpu6050(rig.bus, self._clock)
         self.link: Bridge = Link(rig.line, self._clock, settings)
@@ -36,7 +37,9 @@ class LockStep:
     def _clock(self) -> float:
         return self.rig.t_s
 
-    def tick(self, command: Command = Command.NONE, *, estop: bool = False) -> Reason:
+    def tick(
+        self, command: Command = Command.NONE, values: Vector = (0, 0, 0), *, estop: bool = False
+    ) -> Reason:
         """Advance by 10 ms. Returns the verdict on the command."""
         core, link, rig = self.core, self.link, self.rig
         rig.advance()
@@ -51,11 +54,15 @@ class LockStep:
         core.add_imu(self._imu.poll())
         core.add_board(link.poll(), link.bad_frames)
         core.add_fix(self._fixes.poll() if self._fixes else None)
-        core.add_operator(command, estop, lost=FaultKind.OPERATOR_LOST in rig.faults)
-        outputs = core.step()
-        send_outputs(link, outputs)
+        core.add_order(command, values, estop)
+        core.add_links(FaultKind.OPERATOR_LOST in rig.faults)
+        if self.record:
+            self.record(core.recorded_step())
+        else:
+            core.step()
+        send_outputs(link, self.outputs)
         self._lateness_s = 0.0
-        return Reason(outputs.verdict)
+        return Reason(self.outputs.verdict)
 
     def run_until(self, condition: Callable[[], object], within_s: float) -> bool:
         """Whether the condition came true in time."""
