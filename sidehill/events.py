@@ -1,0 +1,67 @@
+"""What is worth a line in a log or on a screen, found by watching the ticks go by."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from config.route import Stop
+from controller.reasons import Caution, Reason, explain
+from controller.records import Command, Inputs, Mode, Outputs
+
+WARNING_SPACING_S = 5.0
+
+
+class Event(NamedTuple):
+    t_s: float
+    kind: Literal["mode", "command", "arrival", "warning", "notice", "gap"]
+    code: str
+    text: str
+
+
+class EventWatch:
+    def __init__(self) -> None:
+        self.stops: Sequence[Stop] = ()  # of the route in force
+        self._mode = self._order = (-1, -1)
+        self._stop = self._warnings = 0
+        self._warned_s: dict[Caution, float] = {}
+
+    def news(self, inputs: Inputs, outputs: Outputs) -> list[Event]:
+        """Call it on every tick. Mostly there is none."""
+        events = []
+        order = inputs.command, outputs.verdict
+        # A dead-man, and a start that waits for a fix, say the same many times a second.
+        if inputs.command and (
+            order != self._order or order[0] not in (Command.MANUAL, Command.START)
+        ):
+            events.append(_command(inputs, outputs))
+            self._order = order
+        if (outputs.mode, outputs.reason) != self._mode:
+            self._mode = outputs.mode, outputs.reason
+            self._order = self._order if inputs.command else (-1, -1)
+            mode, (_, why) = (
+                Mode(outputs.mode).name.lower(),
+                explain(outputs.reason, outputs.reason_value),
+            )
+            events.append(Event(outputs.t_s, "mode", mode, f"{mode}: {why}" if why else mode))
+        if outputs.stop != self._stop and 0 < outputs.stop <= len(self.stops):
+            name = self.stops[outputs.stop - 1].name
+            events.append(Event(outputs.t_s, "arrival", name, f"At {name}, on lap {outputs.lap}."))
+        if outputs.warnings & ~self._warnings:
+            events += self._new_warnings(outputs)
+        self._stop, self._warnings = outputs.stop, outputs.warnings
+        return events
+
+    def _new_warnings(self, outputs: Outputs) -> list[Event]:
+        events = []
+        for caution in Caution:
+            due = outputs.t_s - self._warned_s.get(caution, -1e18) > WARNING_SPACING_S
+            if due and outputs.warnings & ~self._warnings & caution:
+                self._warned_s[caution], code = outputs.t_s, caution.name.lower()
+                events.append(Event(outputs.t_s, "warning", code, f"Warning: {code}."))
+        return events
+
+
+def _command(inputs: Inputs, outputs: Outputs) -> Event:
+    name = Command(inputs.command).name.lower()
+    _, why = explain(outputs.verdict, outputs.verdict_value)
+    answer = "accepted." if outputs.verdict == Reason.NONE else f"refused. {why}"
+    return Event(outputs.t_s, "command", name, f"{name} was {answer}")

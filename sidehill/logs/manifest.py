@@ -1,0 +1,41 @@
+"""What a log says of the run that it records, in its first record."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+from llvmlite.binding import get_host_cpu_name
+from pydantic import BaseModel
+
+from config.settings import Settings
+from controller.jit import KERNELS
+from controller.maths import Vector
+from sidehill.logs.messages import FORMAT
+
+
+class Manifest(BaseModel):
+    format: int
+    sidehill: str
+    kernels: str
+    platform: str
+    simulated: bool
+    settings: dict[str, Any]
+    saved_pose: Vector | None
+
+
+def this_platform() -> str:
+    """All that can change the last bit of a result. libm picks its code by the processor."""
+    parts = platform.system(), platform.machine(), get_host_cpu_name(), *platform.libc_ver()
+    return " ".join([*filter(None, parts), "numba", version("numba")])
+
+
+def make_manifest(settings: Settings, saved_pose: Vector | None, simulated: bool) -> Manifest:
+    return Manifest(
+        format=FORMAT,
+        sidehill=version("sidehill"),
+        kernels=KERNELS,
+        platform=this_platform(),
+        simulated=simulated,
+        settings=settings.model_dump(mode="json"),
+        saved_pose=saved_pose,
+    )

@@ -1,0 +1,130 @@
+"""Runs the step again on a log's inputs, and compares every output with the recorded one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from config.layout import Table
+from config.settings import Settings
+from config.terrain import Grid
+from controller.course import empty_course
+from controller.jit import KERNELS
+from controller.planning.prepare import prepare
+from controller.step import step
+from sidehill.core import Core
+from sidehill.events import Event
+from sidehill.logs.manifest import this_platform
+from sidehill.logs.reader import LogReader, RouteInForce, Ticks
+from sidehill.parcel import Parcel
+
+TOLERANCE = 1e-6  # across platforms, both absolute and relative
+OPEN_LOOP = (
+    "The settings differ from the log's. This is open loop: it shows what would have been "
+    "estimated and commanded, but the recorded vehicle did not answer those commands."
+)
+
+
+class Played(NamedTuple):
+    inputs: Table
+    outputs: Table  # as computed now
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    tick: int
+    t_s: float
+    field: str
+    recorded: object
+    replayed: object
+
+
+class Playback:
+    def __init__(self, log: LogReader, recorded: Settings, settings: Settings) -> None:
+        self.ticks = self.mismatches = self.unplayed = 0
+        self.first_mismatch: Mismatch | None = None
+        self.course = empty_course()
+        self._log, self._settings, manifest = log, settings, log.manifest
+        self._core = Core(settings, manifest.saved_pose)
+        self._changed = (
+            settings.model_copy(update={"log": recorded.log, "mqtt": recorded.mqtt}) != recorded
+        )
+        self._cold = manifest.kernels != KERNELS
+        self._exact = manifest.platform == this_platform()
+        self._route_number = 0
+        self._in_step = False
+
+    @property
+    def notes(self) -> list[str]:
+        manifest = self._log.manifest
+        notes = {
+            OPEN_LOOP: self._changed,
+            f"The log is from another build (sidehill {manifest.sidehill}), whose state this one "
+            "cannot take up, so the replay starts cold.": self._cold,
+            f"The log is from another platform ({manifest.platform}), so outputs are compared "
+            f"within {TOLERANCE:g}.": not self._exact,
+            f"{self.unplayed} ticks could not be replayed, for want of the state or the route "
+            "before them.": self.unplayed,
+        }
+        return [*(note for note, applies in notes.items() if applies), *self._log.warnings]
+
+    def __iter__(self) -> Iterator[Played | RouteInForce | Event]:
+        for item in self._log:
+            if isinstance(item, Ticks):
+                yield from self._play(item)
+                continue
+            if isinstance(item, RouteInForce):
+                parcel = self._planned_anew(item.parcel) if self._changed else item.parcel
+                self._route_number, self.course = item.number, parcel.course
+            yield item
+
+    def _planned_anew(self, parcel: Parcel) -> Parcel:
+        """Other settings give another speed plan, which serves if its legs are the same."""
+        before, route = parcel.course, parcel.route
+        header = before.header[0]
+        terrain = Grid(header.west_m, header.south_m, header.cell_m, before.heights_m)
+        course = prepare(self._settings, route, terrain if before.heights_m.size else None).course
+        course.header["continues"] = header.continues
+        return Parcel.of(course, route) if len(course.legs) == len(before.legs) else parcel
+
+    def _play(self, ticks: Ticks) -> Iterator[Played]:
+        self._in_step = self._cold or (self._in_step and not ticks.after_gap)
+        # Taking up each snapshot keeps one difference from spreading over the whole log. With
+        # other settings, the differences are what is wanted.
+        if ticks.state is not None and not self._cold and not (self._changed and self._in_step):
+            self._core.state.array[:] = ticks.state
+            self._in_step = True
+        if not self._in_step or (ticks.inputs["route_number"] != self._route_number).any():
+            self.unplayed += len(ticks.inputs)
+            self._in_step = False
+            return
+        outputs = np.zeros_like(ticks.outputs)
+        fixed = (self._core.parameters.array, *self.course, self._core.state.array)
+        for one_input, one_output in zip(ticks.inputs[:, None], outputs[:, None], strict=True):
+            step(*fixed, one_input, one_output)
+        self.ticks += len(outputs)
+        self._compare(ticks, outputs)
+        yield Played(ticks.inputs, outputs)
+
+    def _compare(self, ticks: Ticks, outputs: Table) -> None:
+        differing = np.column_stack(
+            [self._differs(ticks.outputs[name], outputs[name]) for name in ticks.compared]
+        )
+        self.mismatches += int(differing.any(axis=1).sum())
+        if self.first_mismatch is None and differing.any():
+            row, column = np.argwhere(differing)[0]
+            name, before = ticks.compared[column], ticks.outputs[row]
+            self.first_mismatch = Mismatch(
+                int(before.tick),
+                float(before.t_s),
+                name,
+                before[name].tolist(),
+                outputs[row][name].tolist(),
+            )
+
+    def _differs(self, recorded: Table, replayed: Table) -> Table:
+        tolerance = 0.0 if self._exact or recorded.dtype.kind != "f" else TOLERANCE
+        close = np.isclose(replayed, recorded, tolerance, tolerance, equal_nan=True)
+        differs: Table = np.any(~close.reshape(len(close), -1), axis=1)
+        return differs

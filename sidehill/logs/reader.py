@@ -1,0 +1,156 @@
+"""Reads a log as a stream, by the schemas inside it, and saves all that it can of a cut one."""
+
+import json
+import struct
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+from mcap import records
+from mcap.exceptions import McapError
+from mcap.stream_reader import StreamReader, breakup_chunk
+from zstandard import ZstdError
+
+from config.errors import InputError
+from config.layout import Table, by_name, layout
+from sidehill.events import Event
+from sidehill.logs import messages
+from sidehill.logs.manifest import Manifest
+from sidehill.logs.writer import RECORDS
+from sidehill.parcel import Parcel
+
+MAGIC = b"\x89MCAP"
+MAX_RECORD_BYTES = 1 << 26
+BATCH_TICKS = 1000
+DAMAGE = (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError)
+
+
+class Ticks(NamedTuple):
+    """An unbroken run, in today's layouts."""
+
+    state: Table | None  # before the first of them
+    after_gap: bool
+    inputs: Table
+    outputs: Table
+    compared: list[str]  # the fields of the outputs that the log has
+
+
+class RouteInForce(NamedTuple):
+    number: int
+    parcel: Parcel
+
+
+class LogReader:
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self.warnings: list[str] = []
+        self._name = name
+        self._records = self._read_records(file)
+        self.manifest = self._read_manifest()
+        self._schemas: dict[int, str] = {}
+        self._topics: dict[int, str] = {}
+        self._dtypes: dict[str, messages.Dtype] = {}
+        self._rows: dict[str, list[bytes]] = {name: [] for name in RECORDS}
+        self._route = bytearray()
+        self._number: int | None = None
+        self._after_gap = False
+
+    def _read_records(self, file: IO[bytes]) -> Iterator[records.McapRecord]:
+        stream = StreamReader(file, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES)
+        try:
+            for record in stream.records:
+                yield from self._unpack(record) if isinstance(record, records.Chunk) else [record]
+        except DAMAGE:
+            self._warn(
+                "The log is cut short, as by a crash or a power cut. All that is whole is read."
+            )
+
+    def _unpack(self, chunk: records.Chunk) -> list[records.McapRecord]:
+        try:
+            if chunk.uncompressed_size < MAX_RECORD_BYTES:
+                return breakup_chunk(chunk, validate_crc=True)
+        except DAMAGE:
+            pass
+        self._warn("Part of the log is damaged, and is left out.")
+        return []
+
+    def _warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    def _read_manifest(self) -> Manifest:
+        for record in self._records:
+            if isinstance(record, records.Metadata) and record.name == "sidehill":
+                return self._manifest_from(record.metadata)
+            if isinstance(record, records.Message):
+                break
+        cause = "ends before its first tick" if self.warnings else "was not recorded by sidehill"
+        raise InputError(f"{self._name}: {cause}, so there is nothing to replay.")
+
+    def _manifest_from(self, fields: dict[str, str]) -> Manifest:
+        try:
+            if (found := int(fields["format"])) > messages.FORMAT:
+                raise InputError(
+                    f"{self._name}: is of format {found}. Upgrade sidehill to read it."
+                )
+            return Manifest(**{key: json.loads(text) for key, text in fields.items()})
+        except (KeyError, ValueError):
+            raise InputError(f"{self._name}: its settings are damaged. Use another copy.") from None
+
+    def __iter__(self) -> Iterator[Ticks | RouteInForce | Event]:
+        for record in self._records:
+            if isinstance(record, records.Message):
+                yield from self._take(record)
+            elif isinstance(record, records.Schema):
+                self._schemas[record.id] = record.data.decode()
+            elif isinstance(record, records.Channel):
+                self._topics[record.id] = topic = record.topic.removeprefix("/")
+                if topic in RECORDS:
+                    self._dtypes[topic] = messages.dtype_of(self._schemas[record.schema_id])
+        yield from self._batch()
+
+    def _take(self, message: records.Message) -> Iterator[Ticks | RouteInForce | Event]:
+        topic = self._topics.get(message.channel_id)
+        if topic == "outputs":
+            if len(self._rows["outputs"]) < len(self._rows["inputs"]):
+                self._rows["outputs"].append(message.data)
+        elif topic in RECORDS:
+            yield from self._begin_tick(topic, message)
+        elif topic == "event":
+            yield from self._batch()
+            yield messages.decode_event(message.data)
+        elif topic == "route":
+            yield from self._batch()
+            yield from self._take_piece(message.data)
+
+    def _begin_tick(self, topic: str, message: records.Message) -> Iterator[Ticks]:
+        unbroken = self._number is None or message.sequence == (self._number + 1) % 2**32
+        if topic == "state" or not unbroken or len(self._rows["inputs"]) >= BATCH_TICKS:
+            yield from self._batch()
+        self._after_gap = self._after_gap or not unbroken
+        self._number = message.sequence - (topic == "state")
+        self._rows[topic].append(message.data)
+
+    def _batch(self) -> Iterator[Ticks]:
+        if count := len(self._rows["outputs"]):
+            state = self._table("state")[-1:] if self._rows["state"] else None
+            inputs, outputs = self._table("inputs")[:count], self._table("outputs")
+            known = set(self._dtypes["outputs"].names or ())
+            compared = [name for name in outputs.dtype.names or () if name in known]
+            yield Ticks(state, self._after_gap, inputs, outputs, compared)
+            self._after_gap = False
+            self._rows["state"].clear()
+        self._rows["inputs"].clear()
+        self._rows["outputs"].clear()
+
+    def _table(self, topic: str) -> Table:
+        rows = np.frombuffer(b"".join(self._rows[topic]), self._dtypes[topic])
+        return by_name(rows, layout(RECORDS[topic]))
+
+    def _take_piece(self, message: bytes) -> Iterator[RouteInForce]:
+        number, offset, size, _ = messages.PIECE.unpack_from(message, 4)
+        if offset == 0:
+            self._route = bytearray()
+        if offset == len(self._route):
+            self._route += message[4 + messages.PIECE.size :]
+            if len(self._route) == size:
+                yield RouteInForce(number, Parcel(self._route))

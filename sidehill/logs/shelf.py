@@ -1,0 +1,50 @@
+"""The recorder's own files in the log folder: their names, and their budget."""
+
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+FAULT = "-fault"
+
+
+class Shelf:
+    def __init__(self, folder: Path, vehicle: str, budget_bytes: float) -> None:
+        self.folder, self._budget_bytes = folder, budget_bytes
+        self._name = quote(vehicle, safe="")[:150]
+        self._ours = re.compile(
+            rf"{re.escape(self._name)}-(\d{{6,}})-\d{{8}}T\d{{6}}Z({FAULT})?\.mcap"
+        )
+
+    def next_path(self) -> Path:
+        """Numbered, since a Pi that has not yet found the time may be days behind."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        number = 1 + max((number for _, number, _ in self._parts()), default=0)
+        return self.folder / f"{self._name}-{number:06}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.mcap"
+
+    def mark_fault(self, path: Path) -> Path:
+        return path if path.stem.endswith(FAULT) else path.rename(path.with_stem(path.stem + FAULT))
+
+    def make_room(self, current: Path, room_bytes: float) -> None:
+        """Removes the oldest, those with faults last, until the current part has room to grow."""
+        parts = [
+            (path, path.stat().st_size) for *_, path in sorted(self._parts()) if path != current
+        ]
+        excess_bytes = sum(size for _, size in parts) + room_bytes - self._budget_bytes
+        for path, size in parts:
+            if excess_bytes > 0:
+                path.unlink(missing_ok=True)
+                excess_bytes -= size
+
+    def sync(self) -> None:
+        """A new name survives a power cut only once its folder is on the disk too."""
+        folder = os.open(self.folder, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+    def _parts(self) -> list[tuple[bool, int, Path]]:
+        matches = ((self._ours.fullmatch(path.name), path) for path in self.folder.iterdir())
+        return [(bool(match[2]), int(match[1]), path) for match, path in matches if match]

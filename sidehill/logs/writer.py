@@ -1,0 +1,79 @@
+"""Writes one MCAP file, which replays with no other."""
+
+import json
+from typing import IO
+
+from mcap.writer import Writer
+
+from config.layout import layout
+from controller.records import Inputs, Outputs
+from controller.state import State
+from sidehill.core import Frame
+from sidehill.events import Event
+from sidehill.logs import messages
+from sidehill.logs.manifest import Manifest
+from sidehill.parcel import Parcel
+
+RECORDS = {"inputs": Inputs, "outputs": Outputs, "state": State}
+CHUNK_TICKS = 50  # a file that is cut loses its last chunk
+SNAPSHOT_TICKS = 1000  # and one that is damaged, all up to the next snapshot
+PIECE_BYTES = 1 << 18  # copying a whole long route would hold the interpreter's lock too long
+
+
+class LogWriter:
+    """The first frame, and the first after a gap, must carry a state."""
+
+    def __init__(self, file: IO[bytes], manifest: Manifest, epoch_s: float = 0.0) -> None:
+        """`epoch_s` is the UTC at which the ticks' clock read zero."""
+        self._mcap, self._epoch_s = Writer(file), epoch_s
+        self._mcap.start("ros2")
+        fields = manifest.model_dump()
+        self._mcap.add_metadata("sidehill", {key: json.dumps(fields[key]) for key in fields})
+        schemas = {name: messages.schema_of(layout(kind)) for name, kind in RECORDS.items()}
+        schemas |= {"event": messages.EVENT_SCHEMA, "route": messages.PIECE_SCHEMA}
+        self._channels = {name: self._register(name, text) for name, text in schemas.items()}
+        self._sizes = {name: messages.unpadded_size(layout(kind)) for name, kind in RECORDS.items()}
+        self._last_number = self._snapshot_due = self._unchunked = 0
+
+    def _register(self, name: str, schema: str) -> int:
+        number = self._mcap.register_schema(
+            f"sidehill/msg/{name.title()}", "ros2msg", schema.encode()
+        )
+        return self._mcap.register_channel(f"/{name}", "cdr", number, {"offered_qos_profiles": ""})
+
+    def add_frame(self, frame: Frame) -> None:
+        after_gap = frame.number != self._last_number + 1
+        if frame.state and (after_gap or frame.number >= self._snapshot_due):
+            self._add_record("state", frame, frame.state)
+            self._snapshot_due = frame.number + SNAPSHOT_TICKS
+        self._add_record("inputs", frame, frame.inputs)
+        self._add_record("outputs", frame, frame.outputs)
+        self._last_number = frame.number
+        self._unchunked += 1
+        if self._unchunked >= CHUNK_TICKS:
+            self.flush()
+
+    def add_event(self, event: Event) -> None:
+        self._add("event", event.t_s, messages.encode_event(event))
+
+    def add_route(self, t_s: float, number: int, parcel: Parcel) -> None:
+        size = len(parcel.memory)
+        for offset in range(0, size, PIECE_BYTES):
+            data = parcel.memory[offset : offset + PIECE_BYTES]
+            head = messages.PIECE.pack(number, offset, size, len(data))
+            self._add("route", t_s, messages.LITTLE_ENDIAN_CDR + head + data)
+
+    def flush(self) -> None:
+        self._mcap.flush()
+        self._unchunked = 0
+
+    def finish(self) -> None:
+        self._mcap.finish()
+
+    def _add_record(self, name: str, frame: Frame, record: bytes) -> None:
+        message = messages.LITTLE_ENDIAN_CDR + record[: self._sizes[name]]
+        self._add(name, frame.t_s, message, frame.number)
+
+    def _add(self, name: str, t_s: float, message: bytes, number: int = 0) -> None:
+        time_ns = max(round((self._epoch_s + t_s) * 1e9), 0)
+        self._mcap.add_message(self._channels[name], time_ns, message, time_ns, number % 2**32)

@@ -1,0 +1,65 @@
+"""A prepared route as one run of bytes, in which it crosses processes and goes into logs.
+
+It is a row of .npy arrays, so it describes itself, and can be mapped without being copied.
+"""
+
+import io
+import json
+import mmap
+from math import prod
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from config.layout import Table, by_name, layout
+from config.route import Route, Stop
+from controller.course import POINT, Course, Header, Leg
+
+ALIGNMENT = 64
+MAX_HEADER_BYTES = 4096
+
+
+def write_parcel(file: IO[bytes], course: Course, route: Route) -> None:
+    about = {"name": route.name, "stops": route.stops, "repeats": route.repeats}
+    text = np.frombuffer(json.dumps(about).encode(), np.uint8)
+    for array in (*course, route.points_m, route.speeds_m_s, text):
+        npy.write_array_header_1_0(
+            file, npy.header_data_from_array_1_0(np.ascontiguousarray(array))
+        )
+        file.write(array.tobytes())
+        file.write(bytes(-array.nbytes % ALIGNMENT))
+    file.flush()
+
+
+class Parcel:
+    """Its memory is writable, though never written: numba would compile anew otherwise."""
+
+    def __init__(self, memory: bytearray | mmap.mmap) -> None:
+        self.memory, self._offset = memory, 0
+        header, legs, points = (
+            by_name(self._next_array(), dtype) for dtype in (layout(Header), layout(Leg), POINT)
+        )
+        self.course = Course(header, legs, points, self._next_array())
+        self._given = [self._next_array() for _ in range(3)]
+
+    @classmethod
+    def of(cls, course: Course, route: Route) -> "Parcel":
+        write_parcel(file := io.BytesIO(), course, route)
+        return cls(bytearray(file.getbuffer()))
+
+    @property
+    def route(self) -> Route:
+        """As it was given."""
+        points_m, speeds_m_s, text = self._given
+        about = json.loads(text.tobytes())
+        stops = tuple(Stop(*stop) for stop in about["stops"])
+        return Route(points_m, speeds_m_s, stops, about["repeats"], about["name"])
+
+    def _next_array(self) -> Table:
+        head = io.BytesIO(self.memory[self._offset : self._offset + MAX_HEADER_BYTES])
+        npy.read_magic(head)
+        shape, _, dtype = npy.read_array_header_1_0(head)
+        start, size = self._offset + head.tell(), prod(shape) * dtype.itemsize
+        self._offset = start + size + -size % ALIGNMENT
+        return np.ndarray(shape, dtype, self.memory, start)
