@@ -2,12 +2,9 @@
 
 import csv
 import math
-import re
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, islice, repeat
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -16,21 +13,27 @@ from numpy.typing import NDArray
 
 from config.errors import InputError
 from config.files import open_text, quoted
-from config.headings import heading_key
 from config.numerals import DecimalMarks, number_in
+from config.table_header import (
+    COMMENT,
+    MAX_COLUMNS,
+    SEPARATORS,
+    Header,
+    count_numbers,
+    header_at,
+    holds_cells,
+    prepared,
+    split,
+    tops_numbers,
+)
 
 MAX_BYTES = 500_000_000
 MAX_LINES = 5_000_000
 MAX_LINE_LENGTH = 20_000
-MAX_COLUMNS = 500
 MAX_HEADER_LINE = 200
 BLOCK_LINES = 5000
 
-SEPARATORS = ",;\t| "
-# A spreadsheet's #N/A or #REF! stands where a number should be, so it is no comment.
-COMMENT = re.compile(r'\s*"?(?:#(?!N/A|NAME\?|[A-Z/0]+!)|//|```)')
-TRAILING_COMMENT = re.compile(r"(?<=\s)#\s.*")
-UNIT = re.compile(r"\s*[(\[]?(?:-|[cm]?m|ft|m?s|deg|m/s|km/h)[)\]]?\s*", re.IGNORECASE)
+Parser = Callable[[str], float | None]
 
 
 class Rows(NamedTuple):
@@ -38,44 +41,54 @@ class Rows(NamedTuple):
     lines: NDArray[np.int64]  # (rows,) where each stands in the file, from 1
 
 
-@dataclass(frozen=True)
-class Header:
-    line: int
-    last_line: int
-    separator: str
-    headings: list[str]
-
-    @cached_property
-    def keys(self) -> list[str]:
-        return [heading_key(heading) for heading in self.headings[:MAX_COLUMNS]]
-
-    def columns_named(self, name: str, unit: str) -> list[int]:
-        names = (name, f"{name}_{unit}")
-        return [index for index, key in enumerate(self.keys) if key in names]
-
-
 class Table:
-    """A file whose header names the required columns, each bare or with the unit given for it."""
+    """A file whose header names the required columns, each bare or with the unit given for it.
 
-    def __init__(self, path: Path, required: Mapping[str, str]) -> None:
+    Where names vary, `recognises` picks the header out instead: it is asked of each heading's key.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        required: Mapping[str, str],
+        recognises: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         self.path = path
         lines = self._lines(open_text(path, MAX_BYTES, MAX_LINES))
         top = list(islice(lines, MAX_HEADER_LINE))
-        self.header = self._find_header(top, required)
+        self.header = self._find_header(top, required, recognises)
         self.required_columns = [self._only_column(*column) for column in required.items()]
-        self._body = chain(top[self.header.last_line :], lines)
+        self.torn_lines: list[int] = []
+        self._first_lines = top[self.header.last_line :] + list(islice(lines, 20))
+        self._body: Iterator[str] = chain(self._first_lines, lines)
 
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {message}")
 
-    def read(self, columns: Sequence[int], may_be_empty: Collection[int] = ()) -> Rows:
+    def first_cells(self, column: int) -> list[str]:
+        rows = (
+            split(text, self.header.separator) for text in self._first_lines if holds_cells(text)
+        )
+        return [row[column] for row in islice(rows, 20) if column < len(row)]
+
+    def skip_torn_ends(self, parsers: Mapping[int, Parser]) -> None:
+        """A serial capture starts and stops in mid-line. Reading then fills `torn_lines`."""
+        self._body = self._without_torn_ends(self._body, parsers)
+
+    def read(
+        self,
+        columns: Sequence[int],
+        may_be_empty: Collection[int] = (),
+        parsers: Mapping[int, Parser] | None = None,
+    ) -> Rows:
         """Reads the rows, once. Cells of other columns are never interpreted."""
+        parsers = parsers or {}
         values, lines = array("d"), array("q")
         # Spreadsheets separate by semicolons where the comma is the decimal mark.
         marks = DecimalMarks(comma_is_decimal=self.header.separator == ";")
         first_line = self.header.last_line + 1
         while block := list(islice(self._body, BLOCK_LINES)):
-            if (plain := self._plain(block, columns)) is None:
+            if parsers or (plain := self._plain(block, columns)) is None:
                 break
             if not marks.point_line and (fractional := (plain % 1).any(axis=1)).any():
                 marks.point_line = first_line + int(fractional.argmax())
@@ -83,13 +96,20 @@ class Table:
             lines.extend(range(first_line, first_line + len(block)))
             first_line += len(block)
         for line, row in self._rows(chain(block, self._body), first_line):
-            cells = marks.with_points([row[column] for column in columns], line)
+            parsed = {at: self._parsed(row, at, parse, line) for at, parse in parsers.items()}
+            cells = ["0" if column in parsed else row[column] for column in columns]
+            cells = marks.with_points(cells, line)
             try:
                 numbers = [*map(float, cells)]
             except ValueError:
                 numbers = [math.nan]
             if not math.isfinite(sum(numbers)):
-                numbers = [self._cell(row, each, each in may_be_empty, line) for each in columns]
+                numbers = [
+                    0.0 if each in parsed else self._cell(row, each, each in may_be_empty, line)
+                    for each in columns
+                ]
+            for column, number in parsed.items():
+                numbers[columns.index(column)] = number
             values.extend(numbers)
             lines.append(line)
         if doubt := marks.doubt():
@@ -103,24 +123,63 @@ class Table:
                 raise self.error(number, f"is over the limit of {MAX_LINE_LENGTH:,} characters.")
             yield text
 
-    def _find_header(self, top: list[str], required: Mapping[str, str]) -> Header:
+    def _without_torn_ends(
+        self, body: Iterator[str], parsers: Mapping[int, Parser]
+    ) -> Iterator[str]:
+        block, first_line = list(islice(body, BLOCK_LINES)), self.header.last_line + 1
+        self._blank_if_torn(block, range(len(block)), first_line, parsers)
+        while following := list(islice(body, BLOCK_LINES)):
+            # The last rows may lie in the block before the last, with only empty lines after them.
+            done = max(len(block) - BLOCK_LINES, 0)
+            yield from block[:done]
+            block, first_line = block[done:] + following, first_line + done
+        self._blank_if_torn(block, reversed(range(len(block))), first_line, parsers)
+        yield from block
+
+    def _blank_if_torn(
+        self,
+        block: list[str],
+        inwards: Iterable[int],
+        first_line: int,
+        parsers: Mapping[int, Parser],
+    ) -> None:
+        ends = list(islice((index for index in inwards if holds_cells(block[index])), 2))
+        if len(ends) < 2:
+            return
+        outer, inner = (split(block[index], self.header.separator) for index in ends)
+
+        def readable(row: list[str]) -> bool:
+            return all(
+                at < len(row) and parse(row[at]) is not None for at, parse in parsers.items()
+            )
+
+        short = len(outer) < min(len(inner), len(self.header.headings)) and any(inner[len(outer) :])
+        if readable(inner) and (short or not readable(outer)):
+            block[ends[0]] = "\n"
+            self.torn_lines.append(first_line + ends[0])
+
+    def _find_header(
+        self, top: list[str], required: Mapping[str, str], recognises: Callable[[str], bool]
+    ) -> Header:
         def count(header: Header) -> int:
-            return sum(bool(header.columns_named(*column)) for column in required.items())
+            named = sum(bool(header.columns_named(*column)) for column in required.items())
+            return named + sum(map(recognises, set(header.keys)))
 
         def rank(header: Header) -> tuple[int, bool, bool, int]:
             # A title or a comment may mention the names too; the header has the numbers under it.
             commented = bool(COMMENT.match(top[header.line - 1]))
-            return count(header), _tops_numbers(header, top), not commented, -header.line
+            return count(header), tops_numbers(header, top), not commented, -header.line
 
         headers = [
-            _header(top, number, separator)
+            header_at(top, number, separator)
             for number, text in enumerate(top, 1)
             for separator in SEPARATORS
             if text.strip()
         ]
         wanted = ", ".join(f"{name} ({unit.replace('_', '/')})" for name, unit in required.items())
         if not headers:
-            raise InputError(f"{self.path}: is empty. It needs the columns {wanted}.")
+            needs = f"the columns {wanted}" if wanted else "a header and rows of numbers"
+            raise InputError(f"{self.path}: is empty. It needs {needs}.")
         best = max(headers, key=rank)
         if missing := [
             name for name, unit in required.items() if not best.columns_named(name, unit)
@@ -159,7 +218,7 @@ class Table:
         width = len(self.header.headings)
         uncommented = ("" if COMMENT.match(text) else text for text in body)
         reader = csv.reader(
-            _prepared(uncommented, self.header.separator),
+            prepared(uncommented, self.header.separator),
             delimiter=self.header.separator,
             skipinitialspace=True,
             strict=True,
@@ -174,13 +233,22 @@ class Table:
             raise self.error(line, f"a quoted cell is broken ({error}). Mend its quotes.") from None
 
     def _fitted(self, row: list[str], width: int, line: int) -> list[str]:
-        if "".join(row[width:]) and _count_numbers(row[width:]):
+        if "".join(row[width:]) and count_numbers(row[width:]):
             raise self.error(
                 line,
                 "has more numbers than the header has names. Name every column; "
                 "with decimal commas, separate the columns by semicolons.",
             )
         return row + [""] * (width - len(row))
+
+    def _parsed(self, row: list[str], column: int, parse: Parser, line: int) -> float:
+        if (number := parse(row[column])) is None:
+            raise self.error(
+                line,
+                f"{quoted(self.header.headings[column])} is {quoted(row[column])}, "
+                "unlike the rest of its column. Mend it, or remove the row.",
+            )
+        return number
 
     def _cell(self, row: list[str], column: int, may_be_empty: bool, line: int) -> float:
         cell, name = row[column], quoted(self.header.headings[column])
@@ -196,38 +264,3 @@ class Table:
                 "Write one, in plain digits with no unit.",
             )
         return number
-
-
-def _prepared(lines: Iterable[str], separator: str) -> Iterable[str]:
-    if separator != " ":
-        return lines
-    return (" ".join(TRAILING_COMMENT.sub("", text).split()) for text in lines)
-
-
-def _split(text: str, separator: str) -> list[str]:
-    lines = _prepared([text], separator)
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-
-
-def _header(top: list[str], line: int, separator: str) -> Header:
-    """The header, if it were on this line, with the row of units under it if there is one."""
-    text = TRAILING_COMMENT.sub("", re.sub(r"^ *(#+|//)", "", top[line - 1]))
-    headings = _split(re.sub(r"(?<=\w) (?=[(\[])", "", text), separator)
-    while headings and not headings[-1].strip():
-        headings.pop()
-    units = _split(top[line], separator) if line < len(top) else []
-    if not any(UNIT.fullmatch(unit) for unit in units) or _count_numbers(units):
-        return Header(line, line, separator, headings)
-    pairs = zip(headings, chain(units, repeat("")), strict=False)
-    return Header(line, line + 1, separator, [f"{name} {unit}" for name, unit in pairs])
-
-
-def _tops_numbers(header: Header, top: list[str]) -> bool:
-    for text in top[header.last_line :]:
-        if text.strip(SEPARATORS + '"\n') and not COMMENT.match(text):
-            return _count_numbers(_split(text, header.separator)) >= 2
-    return False
-
-
-def _count_numbers(cells: list[str]) -> int:
-    return sum(number_in(cell) is not None for cell in cells[:MAX_COLUMNS])
