@@ -1,5 +1,6 @@
 """`sidehill sim`."""
 
+from pathlib import Path
 from time import perf_counter
 from typing import Annotated
 
@@ -15,6 +16,9 @@ def sim(
     route: RouteFile = None,
     terrain: TerrainFile = None,
     seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of all randomness.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page of plots and events.")
+    ] = None,
     config: Config = None,
     overrides: Overrides = None,
     as_json: Json = False,
@@ -22,9 +26,13 @@ def sim(
     """Drive one scenario on simulated hardware, faster than real time, and score the true error."""
     from hil.scenario import load_scenario
     from sidehill.report import outcome
+    from sidehill.reports.destination import check_destination
+    from sidehill.reports.simulated import SimulationReport
     from sidehill.simulation.lockstep import LockStep
     from sidehill.simulation.staging import stage
 
+    if report:
+        check_destination(report, Path(scenario), route, terrain, config)
     with compiling():
         staged = stage(
             load_scenario(scenario),
@@ -37,8 +45,14 @@ def sim(
         simulation = LockStep(staged)
         simulation.tick()
     began_s = perf_counter()
-    simulation.run()
+    reporter = SimulationReport(simulation)
+    on_tick = reporter.add_tick if report else lambda: None
+    on_tick()
+    simulation.run(on_tick)
     wall_time_s = perf_counter() - began_s
+    if report:
+        names = ", ".join(Path(given).name for given in (scenario, route, terrain) if given)
+        reporter.write(report, f"{names}, seed {staged.world.seed}")
 
     score, ending = simulation.rig.score, outcome(simulation.outputs)
     result = {
@@ -60,5 +74,6 @@ def sim(
         f"true cross-track error: {100 * score.tally.max_cross_track_m:.1f} cm at most, "
         f"{100 * score.rms_cross_track_m:.1f} cm RMS",
         staged.prepared.summary,
+        f"wrote {typer.format_filename(report)}" if report else "",
     )
     raise typer.Exit(0 if ending["mode"] == "arrived" else 1)

@@ -1,0 +1,107 @@
+"""The route and its terrain from above, with whatever a report lays over them."""
+
+from collections.abc import Sequence
+from math import ceil, sqrt
+
+import numpy as np
+
+from config.layout import Floats
+from controller.course import Course
+from sidehill.reports.figures import Figure, Series, figure, line, plain
+
+MAX_CELLS = 150  # along each side
+MAX_ROUTE_POINTS = 20_000
+CHORD_ERROR_M = 0.001
+LEVEL_M = 0.001
+HOVER = "%{x:.2f}, %{y:.2f} m"
+
+
+def map_figure(course: Course, overlays: Sequence[Series] = ()) -> Figure:
+    data = [_contours(course)] if relief_m(course) > LEVEL_M else []
+    if len(course.legs):
+        data.append(track("route", *_route_m(course), "#b9c1ca", 9))
+    axis = {"automargin": True, "separatethousands": True, "gridcolor": "#f0f2f4"}
+    return figure(
+        [*data, *overlays],
+        axis | {"title": {"text": "x, m", "standoff": 6}, "tickangle": 0},
+        axis | {"title": {"text": "y, m", "standoff": 6}, "scaleanchor": "x", "scaleratio": 1},
+        margin={"l": 40, "r": 12, "t": 30, "b": 40},
+        hovermode="closest",
+        modebar={"orientation": "v"},
+    )
+
+
+def terrain_caption(course: Course) -> str:
+    if not np.isfinite(course.heights_m).any():
+        return "There is no terrain map."
+    if relief_m(course) <= LEVEL_M:
+        return "The ground is level."
+    return "Contours are heights in metres, and darker is higher."
+
+
+def track(name: str, x_m: Floats, y_m: Floats, colour: str, width: float = 1.5) -> Series:
+    return line(name, x_m, y_m, colour, width, hovertemplate=HOVER + "<extra></extra>")
+
+
+def marks(
+    name: str, places: Sequence[tuple[float, float, str]], colour: str, symbol: str, size: int = 11
+) -> Series:
+    """Each place is x, y and what to say of it."""
+    outline = {"color": "white", "width": 1.5}
+    return {
+        "name": plain(name),
+        "x": [x_m for x_m, _, _ in places],
+        "y": [y_m for _, y_m, _ in places],
+        "text": [plain(text) for _, _, text in places],
+        "mode": "markers",
+        "marker": {"color": colour, "symbol": symbol, "size": size, "line": outline},
+        "hovertemplate": "%{text}<br>" + HOVER + "<extra></extra>",
+    }
+
+
+def landmark(name: str, x_m: float, y_m: float, colour: str, side: str) -> Series:
+    """A place that is named on the map itself, on its top or bottom side."""
+    return marks(name, [(x_m, y_m, name)], colour, "circle") | {
+        "mode": "markers+text",
+        "textposition": f"{side} center",
+        "textfont": {"color": colour, "weight": 700},
+        "showlegend": False,
+    }
+
+
+def relief_m(course: Course) -> float:
+    heights_m = course.heights_m
+    return float(np.nanmax(heights_m) - np.nanmin(heights_m)) if np.isfinite(heights_m).any() else 0
+
+
+def _route_m(course: Course) -> tuple[Floats, Floats]:
+    """A chord of length s misses its arc by curvature * s² / 8, so bends get the points."""
+    points, legs = course.points, course.legs
+    spacing_m = np.repeat(legs["spacing_m"], legs["last"] - legs["first"] + 1)
+    bend = np.cumsum(np.sqrt(np.abs(points["curvature_per_m"])) * spacing_m)
+    step = max(sqrt(8 * CHORD_ERROR_M), bend[-1] / MAX_ROUTE_POINTS)
+    keep = np.diff(bend // step, prepend=0) > 0
+    keep[legs["first"]] = keep[legs["last"]] = True
+    return points["x_m"][keep], points["y_m"][keep]
+
+
+def _contours(course: Course) -> Series:
+    header = course.header[0]
+    rows, columns = (
+        np.linspace(0, count - 1, ceil(count / ceil(count / MAX_CELLS))).round().astype(int)
+        for count in course.heights_m.shape
+    )
+    return {
+        "type": "contour",
+        "name": "terrain",
+        "x": header["west_m"] + header["cell_m"] * columns,
+        "y": header["south_m"] + header["cell_m"] * rows,
+        "z": course.heights_m[np.ix_(rows, columns)].round(4),
+        "colorscale": [[0, "#f6f9f0"], [0.5, "#e3ecd3"], [1, "#d5d2ae"]],
+        "contours": {"showlabels": True, "labelfont": {"size": 10, "color": "#6d7556"}},
+        "line": {"color": "#b6bf9e", "width": 0.6},
+        "ncontours": 14,
+        "connectgaps": False,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }

@@ -1,0 +1,102 @@
+"""The shell that every report shares. Plain `str` is escaped, and only `Html` is markup."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from sidehill.reports.destination import OPENING, save
+from sidehill.reports.figures import Figure
+
+POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+
+
+class Html(str):
+    """Markup, as opposed to text."""
+
+
+class Verdict(NamedTuple):
+    good: bool
+    headline: str
+    sentences: Sequence[str] = ()
+
+
+class KeyFigure(NamedTuple):
+    label: str
+    value: str
+    unit: str = ""
+    remark: str = ""
+
+
+def tag(name: str, *children: str, **attributes: str) -> Html:
+    """Write `class_` for class, and `data_t` for data-t."""
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"'
+        for key, value in attributes.items()
+    )
+    inside = "".join(child if isinstance(child, Html) else escape(child) for child in children)
+    return Html(f"<{name}{written}>{inside}</{name}>")
+
+
+def card(heading: str, *children: str) -> Html:
+    return tag("section", tag("h2", heading), *children, class_="card")
+
+
+def caption(text: str) -> Html:
+    return tag("p", text, class_="caption")
+
+
+def plot(figure: Figure, name: str, kind: str = "chart") -> Html:
+    """`kind` is its classes: chart, map or strip for the size, and linked to share an x axis."""
+    data = Html(to_json_plotly(figure).replace("<", "\\u003c"))
+    return tag("div", tag("script", data, type="application/json"), id=name, class_=f"plot {kind}")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Html:
+    head = tag("tr", *(tag("th", heading) for heading in headings))
+    body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
+    return tag("table", tag("thead", head), tag("tbody", *body))
+
+
+def key_figures(figures: Iterable[KeyFigure]) -> Html:
+    tiles = (
+        tag(
+            "div",
+            tag("dt", label),
+            tag("dd", tag("b", value), f" {unit}"),
+            tag("dd", remark, class_="remark"),
+        )
+        for label, value, unit, remark in figures
+    )
+    return tag("dl", *tiles, class_="figures")
+
+
+def write_page(path: Path, title: str, subtitle: str, verdict: Verdict, *parts: Html) -> None:
+    banner = tag(
+        "section",
+        tag("span", "✓" if verdict.good else "!", class_="sign", aria_hidden="true"),
+        tag("div", tag("h2", verdict.headline), *(tag("p", s) for s in verdict.sentences if s)),
+        class_=f"verdict {'good' if verdict.good else 'bad'}",
+    )
+    header = tag(
+        "header", tag("p", "sidehill", class_="brand"), tag("h1", title), caption(subtitle)
+    )
+    here = files(__package__)
+    lines = [
+        OPENING,
+        '<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        '<link rel="icon" href="data:,">',
+        tag("title", f"{title} · sidehill"),
+        tag("style", Html((here / "page.css").read_text("utf-8"))),
+        tag("main", header, banner, *parts),
+        tag("script", Html(get_plotlyjs())),
+        tag("script", Html((here / "page.js").read_text("utf-8"))),
+        "</html>\n",
+    ]
+    save(path, "\n".join(lines))
