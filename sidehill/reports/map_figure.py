@@ -20,9 +20,10 @@ def map_figure(course: Course, overlays: Sequence[Series] = ()) -> Figure:
     data = [_contours(course)] if relief_m(course) > LEVEL_M else []
     if len(course.legs):
         data.append(track("route", *_route_m(course), "#b9c1ca", 9))
+    data += overlays
     axis = {"automargin": True, "separatethousands": True, "gridcolor": "#f0f2f4"}
     return figure(
-        [*data, *overlays],
+        [*data, _padding(data)],
         axis | {"title": {"text": "x, m", "standoff": 6}, "tickangle": 0},
         axis | {"title": {"text": "y, m", "standoff": 6}, "scaleanchor": "x", "scaleratio": 1},
         margin={"l": 40, "r": 12, "t": 30, "b": 40},
@@ -33,7 +34,7 @@ def map_figure(course: Course, overlays: Sequence[Series] = ()) -> Figure:
 
 def terrain_caption(course: Course) -> str:
     if not np.isfinite(course.heights_m).any():
-        return "There is no terrain map."
+        return "The controller had no terrain map."
     if relief_m(course) <= LEVEL_M:
         return "The ground is level."
     return "Contours are heights in metres, and darker is higher."
@@ -72,6 +73,17 @@ def landmark(name: str, x_m: float, y_m: float, colour: str, side: str) -> Serie
 def relief_m(course: Course) -> float:
     heights_m = course.heights_m
     return float(np.nanmax(heights_m) - np.nanmin(heights_m)) if np.isfinite(heights_m).any() else 0
+
+
+def _padding(data: list[Series]) -> Series:
+    """plotly.js leaves room around markers but none around lines, so mark their corners unseen."""
+    lines = [series for series in data if "lines" in series.get("mode", "")]
+    corners = {
+        axis: [extreme(series[axis]) for series in lines for extreme in (np.nanmin, np.nanmax)]
+        for axis in "xy"
+    }
+    unseen = {"opacity": 0, "showlegend": False, "hoverinfo": "skip"}
+    return {"name": "padding", "mode": "markers", **corners, **unseen}
 
 
 def _route_m(course: Course) -> tuple[Floats, Floats]:

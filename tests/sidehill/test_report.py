@@ -153,7 +153,7 @@ def test_floods_of_events_and_gaps_are_bounded_and_hide_no_fault():
 
 def test_a_route_of_100_km_is_drawn_true_with_few_points():
     course = weaving_course(100_000)
-    terrain, route = map_figure(course)["data"]
+    terrain, route, _ = map_figure(course)["data"]
     assert terrain["z"].size <= 150**2
     assert len(route["x"]) <= 20_002
     drawn_m = np.interp(course.points["x_m"], route["x"], route["y"])
@@ -179,7 +179,7 @@ def test_sim_reports_the_truth_that_it_prints(sidehill, read, tmp_path):
     true_cm = np.interp(errors["estimated"][0], *errors["true"])
     assert np.corrcoef(true_cm, errors["estimated"][1])[0, 1] > 0.5  # the same left, in reverse
     assert page.locator("#map .contourlevel").count() > 3
-    assert set(curves(page, "map")) == {"terrain", "route", "true", "estimated", "start", "end"}
+    assert set(curves(page, "map")) >= {"terrain", "route", "true", "estimated", "start", "end"}
     assert page.inner_text("#missing").startswith("Tick timing")
 
     ranges = "[...document.querySelectorAll('.linked')].map(plot => plot.layout.xaxis.range)"
