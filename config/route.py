@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-
 FOREVER = 2**62
 
 
@@ -27,6 +26,11 @@ class Route:
     stops: tuple[Stop, ...] = ()
     repeats: int = 0  # laps after the first
     name: str = ""
+
+    @property
+    def laps(self) -> int | None:
+        """None for ever."""
+        return None if self.repeats >= FOREVER else self.repeats + 1
 
     @property
     def length_m(self) -> float:

@@ -133,5 +133,6 @@ class Outputs(Protocol):
     arm: bool
     parked: bool  # braked, at rest and with no drive force
     on_map: bool
+    had_fix: bool
     has_position: bool
     heading_confirmed: bool

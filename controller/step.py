@@ -145,7 +145,7 @@ def _report_learning(state: State, outputs: Outputs) -> None:
 def _report_health(state: State, outputs: Outputs) -> None:
     outputs.imu_age_s, outputs.board_age_s = state.imu_age_s, state.board_age_s
     outputs.fix_age_s, outputs.fix_quality = state.fix_age_s, state.fix_quality
-    outputs.battery_v = state.battery_v
+    outputs.battery_v, outputs.had_fix = state.battery_v, state.had_fix
 
 
 @kernel

@@ -53,7 +53,7 @@ def supervise(parameters: Parameters, course: Course, state: State, inputs: Inpu
 
 @kernel
 def take_route(parameters: Parameters, course: Course, state: State, inputs: Inputs) -> None:
-    """Notice that another route is in force. The place carries over only to one that continues it."""
+    """Notice that another route is in force. Only one that continues the last keeps the place."""
     if inputs.route_number == state.route_number:
         return
     continued = state.route_number != 0 and course.header[0].continues == state.route_number

@@ -31,6 +31,7 @@ class Core:
     """Call `begin`, add whatever has arrived, then call `step`."""
 
     def __init__(self, settings: Settings, saved_pose: Vector | None = None) -> None:
+        self.saved_pose = saved_pose
         self.parameters = make_parameters(settings, saved_pose)
         self.state = Record[State](State)
         self.inputs = Record[Inputs](Inputs)

@@ -24,8 +24,11 @@ def state(outputs: Outputs) -> dict[str, Any]:
             outputs,
             "t_s position_m rpy_rad speed_m_s side_speed_m_s position_sigma_m heading_sigma_rad "
             "has_position heading_confirmed progress_m cross_track_m target_speed_m_s steer_rad "
-            "gravity_steer_rad force_n brake parked on_map ground_rpy_rad contacts_m twist_m",
+            "gravity_steer_rad force_n brake parked on_map ground_rpy_rad contacts_m twist_m "
+            "route_number lap stop payload_kg payload_height_m fix_quality",
         ),
+        "speed_limit_m_s": outputs.speed_limit_m_s or None,
+        "battery_v": round(outputs.battery_v, 2) or None,
         "learned": _fields(
             outputs,
             "rear_compliance_rad_per_g steering_offset_rad wheel_scale gyro_bias_rad_s "
@@ -39,6 +42,6 @@ def _fields(outputs: Outputs, names: str) -> dict[str, Any]:
 
 
 def _rounded(value: Any) -> Any:
-    if isinstance(value, bool):
+    if isinstance(value, int):
         return value
     return round(value, DECIMALS) if isinstance(value, float) else [_rounded(x) for x in value]

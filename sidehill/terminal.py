@@ -1,7 +1,6 @@
 """The vehicle in a terminal. Writing happens on a thread: a held terminal must not stall a stop."""
 
 import asyncio
-from collections.abc import Callable
 from math import degrees
 from typing import Any
 
@@ -15,6 +14,7 @@ from rich.text import Text
 from config.layout import Floats
 from controller.course import Course
 from sidehill import report
+from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
 
 FRAME_S = 0.1
@@ -25,19 +25,7 @@ ARROWS = "→↗↑↖←↙↓↘"
 MODE_STYLES = {"driving": "green", "arrived": "cyan", "fault": "red", "estop": "red"}
 
 
-async def narrate(vehicle: Vehicle, tell: Callable[[str], None]) -> None:
-    """A line for each change of mode or reason."""
-    await vehicle.ticked.wait()
-    told = None
-    while True:
-        now = report.outcome(vehicle.outputs)
-        if told != (now["mode"], now["reason_code"]):
-            told = now["mode"], now["reason_code"]
-            tell(": ".join(filter(None, (now["mode"], now["reason"]))))
-        await asyncio.sleep(FRAME_S / 2)
-
-
-async def display(course: Course, vehicle: Vehicle, truth: dict[str, Any]) -> None:
+async def display(course: Course, vehicle: Vehicle, _: Dispatcher, truth: dict[str, Any]) -> None:
     """A live view or, where stderr is no terminal, a line every two seconds."""
     console, plan = Console(stderr=True), _Plan(course)
     await vehicle.ticked.wait()

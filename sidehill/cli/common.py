@@ -14,9 +14,9 @@ import typer
 from config.errors import InputError
 
 
-def _finite(value: float | None) -> float | None:
+def finite(value: float | None) -> float | None:
     if value is not None and not isfinite(value):
-        raise typer.BadParameter("give a number of seconds.")
+        raise typer.BadParameter("give a number.")
     return value
 
 
@@ -34,7 +34,10 @@ TerrainFile = Annotated[
 ]
 Duration = Annotated[
     float | None,
-    typer.Option(metavar="S", min=0, callback=_finite, help="Brake and exit after this long."),
+    typer.Option(metavar="S", min=0, callback=finite, help="Brake and exit after this long."),
+]
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write a page of plots and events.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
@@ -67,6 +70,18 @@ def telling() -> Iterator[Callable[[str], None]]:
             writer.submit(tell, message)
 
         yield tell_soon
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done. It shows only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda share: bar.update(task, completed=share)
 
 
 @contextmanager

@@ -59,7 +59,15 @@ def demo(
                 """-m '{"name": "pause"}'"""
             )
             tell("Ctrl-C brakes the vehicle and ends the demo.")
-            job = Job(staged.world.settings, course, True, duration, tell)
+            job = Job(
+                staged.world.settings,
+                staged.prepared,
+                tell,
+                True,
+                duration,
+                staged.world.terrain,
+                ("notice",),
+            )
             return await serve_simulated(job, staged.world, partial(display, course))
 
     with telling() as tell:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from config.errors import InputError
 from sidehill.cli.common import Config, Json, Overrides, compiling
+from sidehill.output_file import writing
 
 if TYPE_CHECKING:
     from sidehill.simulation.suite import Result
@@ -93,8 +93,6 @@ def _table(results: "list[Result]") -> list[str]:
 
 
 def _write(path: Path | None, content: bytes) -> None:
-    try:
-        if path:
+    if path:
+        with writing(path):
             path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None

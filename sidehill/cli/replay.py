@@ -1,24 +1,38 @@
 """`sidehill replay`."""
 
-import csv
-import os
-from math import degrees
 from pathlib import Path
 from time import perf_counter
 from typing import Annotated
 
 import typer
 
-from config.errors import InputError
 from sidehill.cli import csv_options
-from sidehill.cli.common import Config, Json, Overrides, compiling, show
+from sidehill.cli.common import (
+    Config,
+    Json,
+    Overrides,
+    Report,
+    compiling,
+    finite,
+    progress_bar,
+    show,
+    tell,
+)
 
 
 def replay(
-    log: Annotated[Path, typer.Argument(help="A CSV of time, IMU and perhaps wheels.")],
+    log: Annotated[Path, typer.Argument(help="An MCAP log, or a CSV of IMU readings.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write the estimate, a row a tick.")
+        Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each tick.")
     ] = None,
+    report: Report = None,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="Play it onto MQTT, for the dashboard.")
+    ] = False,
+    speed: Annotated[
+        float,
+        typer.Option(metavar="TIMES", min=0.01, max=1000, callback=finite, help="Of --publish."),
+    ] = 1.0,
     columns: csv_options.Columns = None,
     time_unit: csv_options.TimeUnit = None,
     accel_unit: csv_options.AccelUnit = None,
@@ -31,39 +45,41 @@ def replay(
     overrides: Overrides = None,
     as_json: Json = False,
 ) -> None:
-    """Estimate slope and pose from a recorded drive."""
-    from config.drive_columns import CsvOptions
-    from config.drive_log import read_drive
-    from config.loading import load_settings
-    from sidehill.core import compile_step
-    from sidehill.logs import imported
+    """Run the step again on a log and compare every output, or estimate slope from a sensor CSV.
 
-    settings = load_settings(config, overrides or ())
+    With --config or --set, laid over the log's settings, it shows what would have been estimated
+    and commanded. That is open loop: the recorded vehicle did not answer.
+    """
+    from dataclasses import asdict
+
+    from config.drive_columns import CsvOptions
+    from sidehill.core import compile_step
+    from sidehill.logs.replay import Wanted, open_log, play
+    from sidehill.output_file import refuse_to_overwrite
+    from sidehill.reports.destination import check_destination
+
+    refuse_to_overwrite("--out", out, log, config)
+    if report:
+        check_destination(report, log, config, out)
     options = CsvOptions(
         columns or (), time_unit, accel_unit, gyro_unit, speed_unit, accel_range, gyro_range, rate
     )
-    drive = read_drive(log, settings, options)
-    if out and out.exists() and out.samefile(log):
-        raise InputError(f"{out}: --out would overwrite the log. Give another name.")
-    with compiling():
-        compile_step(settings)
-    began_s = perf_counter()
-    try:
-        with Path(out or os.devnull).open("w", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(imported.COLUMNS)
-            for core in imported.replay(settings, drive):
-                writer.writerow(imported.row(core.outputs.fields))
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror}.") from None
-    # A CSV holds no outputs of an earlier run, so there is nothing to differ from.
-    result = {"ticks": drive.ticks, "mismatches": 0, "wall_time_s": perf_counter() - began_s}
-    roll_deg, pitch_deg, _ = map(degrees, core.outputs.fields.rpy_rad)
-    show(
-        {**result, "notes": drive.notes},
-        as_json,
-        *drive.notes,
-        f"{drive.ticks} ticks over {drive.t_s[-1] - drive.t_s[0]:.1f} s, "
-        f"ending at roll {roll_deg:.1f}° and pitch {pitch_deg:.1f}°",
-        f"wrote {out}" if out else "--out FILE.csv writes the estimate of every tick",
-    )
+    with open_log(log, config, overrides or (), options) as source:
+        with compiling():
+            compile_step(source.settings)
+        began_s = perf_counter()
+        with progress_bar("Replaying") as advance:
+            play(source, log.name, Wanted(out, report, speed if publish else None), tell, advance)
+    result = {
+        "ticks": source.ticks,
+        "mismatches": source.mismatches,
+        "first_mismatch": source.first_mismatch and asdict(source.first_mismatch),
+        "wall_time_s": round(perf_counter() - began_s, 3),
+        "notes": source.notes,
+    }
+    if as_json:
+        for note in source.notes:
+            tell(note)
+    written = (f"wrote {typer.format_filename(path)}" for path in (out, report) if path)
+    show(result, as_json, *source.notes, source.summary, *written)
+    raise typer.Exit(1 if source.mismatches else 0)

@@ -36,6 +36,7 @@ def run(
     import asyncio
 
     from config.loading import load_settings
+    from controller.planning.prepare import Prepared
     from hil.scenario import load_scenario
     from sidehill.core import compile_step
     from sidehill.routes import prepare_files
@@ -44,7 +45,6 @@ def run(
     from sidehill.simulation.hardware import compiled_rig
     from sidehill.simulation.live import serve_simulated
     from sidehill.simulation.staging import stage
-    from sidehill.terminal import narrate
 
     with compiling():
         if sim:
@@ -56,23 +56,22 @@ def run(
                 terrain_file=terrain,
             )
             settings = staged.world.settings
+            prepared: Prepared | None = staged.prepared
             compiled_rig(staged.world)
         else:
             settings = load_settings(config, overrides or ())
-            if terrain and not route:
-                raise InputError(f"{terrain}: terrain is cut to a route, so give --route too.")
+            if terrain and not terrain.is_file():
+                raise InputError(f"{terrain}: there is no such file. Check the path.")
             require_devices(settings)
-        prepared = staged.prepared if sim else route and prepare_files(settings, route, terrain)
+            prepared = prepare_files(settings, route, terrain) if route else None
         compile_step(settings)
     with telling() as tell:
         if prepared:
             tell(prepared.summary)
-        job = Job(settings, prepared.course if prepared else None, autostart, duration, tell)
-        if sim:
-            service = serve_simulated(job, staged.world, lambda vehicle, _: narrate(vehicle, tell))
-        else:
-            service = serve(job, lambda vehicle: narrate(vehicle, tell))
-        result = asyncio.run(service)
+        mapped = sim and staged.prepared.course.heights_m.size
+        site = terrain or (staged.world.terrain if mapped else None)
+        job = Job(settings, prepared, tell, autostart, duration, site)
+        result = asyncio.run(serve_simulated(job, staged.world) if sim else serve(job))
     finish(result, as_json)
 
 
@@ -84,6 +83,10 @@ def finish(result: dict[str, Any], as_json: bool) -> None:
         f"Ended. The mode was {result['mode']}. {result['reason']}".strip(),
         f"{result['ticks']} ticks, {result['missed_ticks']} missed, "
         f"99 % within {result['lateness_p99_ms']} ms of their time.",
+        f"The log is {result['log']}." if result["log"] else "",
+        f"{result['unlogged_ticks']} ticks could not be logged."
+        if result["unlogged_ticks"]
+        else "",
         f"The simulated vehicle drove {truth['distance_m']:.1f} m, within "
         f"{100 * truth['max_cross_track_m']:.1f} cm of the route, and is "
         f"{'braked' if truth['braked'] else 'NOT braked'}."

@@ -1,12 +1,22 @@
 """`sidehill sim`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from time import perf_counter
 from typing import Annotated
 
 import typer
 
-from sidehill.cli.common import Config, Json, Overrides, RouteFile, TerrainFile, compiling, show
+from sidehill.cli.common import (
+    Config,
+    Json,
+    Overrides,
+    Report,
+    RouteFile,
+    TerrainFile,
+    compiling,
+    show,
+)
 
 
 def sim(
@@ -16,23 +26,27 @@ def sim(
     route: RouteFile = None,
     terrain: TerrainFile = None,
     seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of all randomness.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a page of plots and events.")
-    ] = None,
+    log: Annotated[Path | None, typer.Option(metavar="FILE.mcap", help="Record it.")] = None,
+    report: Report = None,
     config: Config = None,
     overrides: Overrides = None,
     as_json: Json = False,
 ) -> None:
     """Drive one scenario on simulated hardware, faster than real time, and score the true error."""
     from hil.scenario import load_scenario
+    from sidehill.core import compile_step
+    from sidehill.output_file import refuse_to_overwrite
     from sidehill.report import outcome
     from sidehill.reports.destination import check_destination
     from sidehill.reports.simulated import SimulationReport
     from sidehill.simulation.lockstep import LockStep
+    from sidehill.simulation.recording import recording
     from sidehill.simulation.staging import stage
 
+    inputs = Path(scenario), route, terrain, config
+    refuse_to_overwrite("--log", log, *inputs)
     if report:
-        check_destination(report, Path(scenario), route, terrain, config)
+        check_destination(report, log, *inputs)
     with compiling():
         staged = stage(
             load_scenario(scenario),
@@ -43,12 +57,11 @@ def sim(
             seed=seed,
         )
         simulation = LockStep(staged)
-        simulation.tick()
+        compile_step(staged.world.settings)
     began_s = perf_counter()
     reporter = SimulationReport(simulation)
-    on_tick = reporter.add_tick if report else lambda: None
-    on_tick()
-    simulation.run(on_tick)
+    with recording(simulation, log) if log else nullcontext():
+        simulation.run(reporter.add_tick if report else lambda: None)
     wall_time_s = perf_counter() - began_s
     if report:
         names = ", ".join(Path(given).name for given in (scenario, route, terrain) if given)
@@ -74,6 +87,6 @@ def sim(
         f"true cross-track error: {100 * score.tally.max_cross_track_m:.1f} cm at most, "
         f"{100 * score.rms_cross_track_m:.1f} cm RMS",
         staged.prepared.summary,
-        f"wrote {typer.format_filename(report)}" if report else "",
+        *(f"wrote {typer.format_filename(path)}" for path in (log, report) if path),
     )
     raise typer.Exit(0 if ending["mode"] == "arrived" else 1)

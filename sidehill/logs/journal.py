@@ -1,4 +1,4 @@
-"""A live run's log, part after part. It blocks on the disk, so only the recorder's thread calls it."""
+"""A live run's log, part after part. It blocks on the disk, so it has a thread of its own."""
 
 import os
 import time

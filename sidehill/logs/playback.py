@@ -31,6 +31,9 @@ class Played(NamedTuple):
     outputs: Table  # as computed now
 
 
+Item = Played | RouteInForce | Event
+
+
 @dataclass(frozen=True)
 class Mismatch:
     tick: int
@@ -45,21 +48,36 @@ class Playback:
         self.ticks = self.mismatches = self.unplayed = 0
         self.first_mismatch: Mismatch | None = None
         self.course = empty_course()
-        self._log, self._settings, manifest = log, settings, log.manifest
+        self._log, self.settings, manifest = log, settings, log.manifest
         self._core = Core(settings, manifest.saved_pose)
         self._changed = (
             settings.model_copy(update={"log": recorded.log, "mqtt": recorded.mqtt}) != recorded
         )
         self._cold = manifest.kernels != KERNELS
         self._exact = manifest.platform == this_platform()
-        self._route_number = 0
+        self._route_number = self._gaps = 0
         self._in_step = False
+
+    @property
+    def share_done(self) -> float:
+        return self._log.share_done
+
+    @property
+    def summary(self) -> str:
+        if (first := self.first_mismatch) is None:
+            return f"{self.ticks} ticks replayed, with 0 mismatches."
+        return (
+            f"{self.ticks} ticks replayed, with {self.mismatches} mismatches. The first is at tick "
+            f"{first.tick}: {first.field} was {first.recorded}, and is now {first.replayed}."
+        )
 
     @property
     def notes(self) -> list[str]:
         manifest = self._log.manifest
         notes = {
+            "The log is of a simulated vehicle.": manifest.simulated,
             OPEN_LOOP: self._changed,
+            f"The log has {self._gaps} gaps, where ticks were dropped or damaged.": self._gaps,
             f"The log is from another build (sidehill {manifest.sidehill}), whose state this one "
             "cannot take up, so the replay starts cold.": self._cold,
             f"The log is from another platform ({manifest.platform}), so outputs are compared "
@@ -69,7 +87,7 @@ class Playback:
         }
         return [*(note for note, applies in notes.items() if applies), *self._log.warnings]
 
-    def __iter__(self) -> Iterator[Played | RouteInForce | Event]:
+    def __iter__(self) -> Iterator[Item]:
         for item in self._log:
             if isinstance(item, Ticks):
                 yield from self._play(item)
@@ -84,11 +102,12 @@ class Playback:
         before, route = parcel.course, parcel.route
         header = before.header[0]
         terrain = Grid(header.west_m, header.south_m, header.cell_m, before.heights_m)
-        course = prepare(self._settings, route, terrain if before.heights_m.size else None).course
+        course = prepare(self.settings, route, terrain if before.heights_m.size else None).course
         course.header["continues"] = header.continues
         return Parcel.of(course, route) if len(course.legs) == len(before.legs) else parcel
 
     def _play(self, ticks: Ticks) -> Iterator[Played]:
+        self._gaps += ticks.after_gap
         self._in_step = self._cold or (self._in_step and not ticks.after_gap)
         # Taking up each snapshot keeps one difference from spreading over the whole log. With
         # other settings, the differences are what is wanted.

@@ -1,6 +1,7 @@
 """Reads a log as a stream, by the schemas inside it, and saves all that it can of a cut one."""
 
 import json
+import os
 import struct
 from collections.abc import Iterator
 from typing import IO, NamedTuple
@@ -43,7 +44,9 @@ class RouteInForce(NamedTuple):
 class LogReader:
     def __init__(self, file: IO[bytes], name: str) -> None:
         self.warnings: list[str] = []
-        self._name = name
+        self._name, self._file = name, file
+        self._size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         self._records = self._read_records(file)
         self.manifest = self._read_manifest()
         self._schemas: dict[int, str] = {}
@@ -53,6 +56,10 @@ class LogReader:
         self._route = bytearray()
         self._number: int | None = None
         self._after_gap = False
+
+    @property
+    def share_done(self) -> float:
+        return self._file.tell() / self._size
 
     def _read_records(self, file: IO[bytes]) -> Iterator[records.McapRecord]:
         stream = StreamReader(file, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES)

@@ -64,11 +64,11 @@ class LogWriter:
             self._add("route", t_s, messages.LITTLE_ENDIAN_CDR + head + data)
 
     def flush(self) -> None:
-        self._mcap.flush()
+        self._mcap.flush()  # type: ignore[no-untyped-call]
         self._unchunked = 0
 
     def finish(self) -> None:
-        self._mcap.finish()
+        self._mcap.finish()  # type: ignore[no-untyped-call]
 
     def _add_record(self, name: str, frame: Frame, record: bytes) -> None:
         message = messages.LITTLE_ENDIAN_CDR + record[: self._sizes[name]]

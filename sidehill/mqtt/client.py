@@ -1,44 +1,43 @@
 """One connection to the broker after another, for as long as the service runs."""
 
 import asyncio
-import json
-import logging
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiomqtt
+from pydantic import BaseModel
 
-from config.settings import Mqtt
 from controller.maths import TICK_S
-from sidehill import report
-from sidehill.mqtt.payloads import CommandPayload, Envelope, FixPayload, MalformedError, parse
-from sidehill.service.vehicle import Refusal, Vehicle
+from sidehill.events import Event
+from sidehill.mqtt import outgoing
+from sidehill.mqtt.commands import Commands
+from sidehill.mqtt.connection import TIMEOUT_S, Connector
+from sidehill.mqtt.incoming import MAX_PAYLOAD_BYTES, FixPayload, MalformedError, parse
+from sidehill.service.vehicle import Vehicle
 
-RETRY_S = (0.2, 3.0)  # at first, and at the longest
-KEEP_ALIVE_S = 5
-TIMEOUT_S = 3.0
-MAX_WAITING_COMMANDS = 32
-HALTS = ("estop", "stop", "pause")
-RETAINED = ("retained", "A retained command may be old, so it is ignored. Send it unretained.")
-BUSY = ("busy", "Too many commands are waiting. Send it again.")
-
-_QUIET = logging.Logger("mqtt", logging.CRITICAL)  # each loss of the broker is told once, below
+RETRY_S = (0.2, 1.0)  # at first, and at the longest
+PING_S = 0.5
+LAPSE_S = TIMEOUT_S + 2 * PING_S
+SETTLING_S = 1.5  # for what senders had queued during an outage to come, and be refused
+GOODBYE_S = 0.5
+OUTBOX = 500
 
 
-async def serve_mqtt(settings: Mqtt, vehicle: Vehicle, tell: Callable[[str], None]) -> None:
+async def serve_mqtt(connector: Connector, vehicle: Vehicle, commands: Commands) -> None:
     asyncio.get_running_loop().set_exception_handler(_report_unless_link_lost)
     retry_s, told = RETRY_S[0], False
     while True:
-        session = Session(settings, vehicle, tell)
+        session = Session(connector, vehicle, commands, after_outage=told)
         try:
             await session.run()
         except* aiomqtt.MqttError as errors:
             if session.connected or not told:
-                tell(f"No MQTT broker at {settings.url} ({errors.exceptions[0]}). Retrying.")
+                cause = errors.exceptions[0]
+                vehicle.notice(f"No MQTT broker at {connector.url} ({cause}). Retrying.")
             told = True
         retry_s = RETRY_S[0] if session.connected else min(2 * retry_s, RETRY_S[1])
         await asyncio.sleep(retry_s)
@@ -50,104 +49,143 @@ def _report_unless_link_lost(loop: asyncio.AbstractEventLoop, context: dict[str,
         loop.default_exception_handler(context)
 
 
+def _handing_to(take: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[aiomqtt.Message]]:
+    """aiomqtt's own queue fills faster than it can be read, and a stop would wait in it."""
+
+    class Unqueued(asyncio.Queue[aiomqtt.Message]):
+        def put_nowait(self, item: aiomqtt.Message) -> None:
+            take(item)
+
+    return Unqueued
+
+
 class Session:
-    def __init__(self, settings: Mqtt, vehicle: Vehicle, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, connector: Connector, vehicle: Vehicle, commands: Commands, after_outage: bool
+    ) -> None:
         self.connected = False
-        self._vehicle, self._tell = vehicle, tell
-        self._prefix = f"sidehill/{settings.vehicle_id}/"
-        self._period_s = 1 / settings.state_rate_hz
-        self._waiting = 0
+        self._vehicle, self._commands, self._prefix = vehicle, commands, connector.prefix
+        self._after_outage = after_outage
+        self._heard_s, self._settled_s = -math.inf, math.inf
         self._told_of_bad_fix = False
-        url = urlsplit(settings.url)
-        self._client = aiomqtt.Client(
-            url.hostname or "",
-            url.port or 1883,
-            will=aiomqtt.Will(self._prefix + "status", _status(online=False), qos=1, retain=True),
-            keepalive=KEEP_ALIVE_S,
-            timeout=TIMEOUT_S,
-            logger=_QUIET,
+        # Apart, so that junk cannot crowd out the answer to a real command.
+        self._news = asyncio.Queue[tuple[str, BaseModel]](OUTBOX)
+        self._rejections = asyncio.Queue[tuple[str, BaseModel]](OUTBOX)
+        offline = outgoing.StatusPayload(online=False).model_dump_json()
+        self._client = connector.client(
+            # Under one name, the broker ends a dead connection, and sends its will, before this.
+            identifier=self._prefix.rstrip("/").replace("/", "-"),
+            will=aiomqtt.Will(self._prefix + "status", offline, qos=1, retain=True),
+            queue_type=_handing_to(self._take),
         )
 
     async def run(self) -> None:
         async with self._client as client:
             self.connected = True
+            self._heard_s = time.monotonic()
+            self._settled_s = self._heard_s + SETTLING_S * self._after_outage
             try:
-                await client.subscribe([(self._prefix + name, 1) for name in ("command", "fix")])
+                # At QoS 0 the broker holds nothing back for this client, and never sends again.
+                await client.subscribe(
+                    [(self._prefix + name, 0) for name in ("command", "fix", "rtcm")]
+                )
+                self._vehicle.listeners.append(self._post_event)
                 async with asyncio.TaskGroup() as tasks:
-                    tasks.create_task(self._publish_state())
-                    async for message in client.messages:
-                        if message.topic.value.endswith("/command"):
-                            self._on_command(message, tasks)
-                        elif not message.retain:
-                            self._on_fix(message.payload)
+                    tasks.create_task(self._ping())
+                    tasks.create_task(self._publish_ticks())
+                    tasks.create_task(self._empty(self._news, qos=1))
+                    tasks.create_task(self._empty(self._rejections, qos=0))
+                    await anext(client.messages)  # it raises when the link drops
             finally:
+                with suppress(ValueError):
+                    self._vehicle.listeners.remove(self._post_event)
                 # Leaving this block says goodbye to the broker, which then drops the will.
                 with suppress(aiomqtt.MqttError):
-                    await self._publish_status(online=False)
+                    offline = outgoing.StatusPayload(online=False)
+                    await self._publish("status", offline, qos=1, retain=True, timeout=GOODBYE_S)
 
-    async def _publish_status(self, online: bool) -> None:
-        await self._client.publish(self._prefix + "status", _status(online), qos=1, retain=True)
-
-    async def _publish_state(self) -> None:
-        """Always the latest tick, and one at a time, so that a slow link builds no backlog."""
-        vehicle, due_s = self._vehicle, 0.0
-        await vehicle.ticked.wait()
-        await self._publish_status(online=True)
+    async def _ping(self) -> None:
+        """An unsubscription is answered at once, and no other client sees it."""
         while True:
-            vehicle.ticked.clear()
-            await vehicle.ticked.wait()
-            t_s = vehicle.outputs.t_s
-            if t_s > due_s - TICK_S / 2:
-                due_s = max(due_s + self._period_s, t_s + self._period_s / 2)
-                state = _encode(report.state(vehicle.outputs))
-                # A wait with a timeout can swallow a cancellation in Python 3.11, and this loop
-                # would never end. The keep-alive finds a dead link instead.
-                await self._client.publish(self._prefix + "state", state, timeout=math.inf)
+            sent_s = time.monotonic()
+            await self._client.unsubscribe(self._prefix + "ping")
+            if time.monotonic() - self._heard_s > LAPSE_S:  # this process was frozen
+                self._settled_s = time.monotonic() + SETTLING_S
+            self._heard_s = self._vehicle.broker_heard_s = sent_s
+            await asyncio.sleep(PING_S)
 
-    def _on_command(self, message: aiomqtt.Message, tasks: asyncio.TaskGroup) -> None:
-        envelope = Envelope()
-        try:
-            envelope = parse(Envelope, message.payload)
-            command = parse(CommandPayload, message.payload)
-        except MalformedError as error:
-            tasks.create_task(self._answer(envelope, ("malformed", str(error))))
+    async def _publish(
+        self, topic: str, payload: BaseModel, timeout: float = math.inf, **options: Any
+    ) -> None:
+        # A wait with a timeout can swallow a cancellation in Python 3.11, and a loop of them would
+        # never end. The ping finds a dead link instead.
+        await self._client.publish(
+            self._prefix + topic, payload.model_dump_json(), timeout=timeout, **options
+        )
+
+    async def _publish_ticks(self) -> None:
+        """Always the latest tick, and one at a time, so that a slow link builds no backlog."""
+        vehicle, due_s, route_number, gga = self._vehicle, 0.0, -1, b""
+        settings, period_s = vehicle.settings, 1 / vehicle.settings.mqtt.state_rate_hz
+        await vehicle.ticked.wait()
+        await asyncio.sleep(self._settled_s - time.monotonic())
+        about = outgoing.vehicle_payload(settings, "simulation" if vehicle.simulated else "vehicle")
+        await self._publish("vehicle", about, qos=1, retain=True)
+        await self._publish("status", outgoing.StatusPayload(online=True), qos=1, retain=True)
+        while True:
+            await vehicle.next_tick()
+            if route_number != (route_number := vehicle.inputs.route_number):
+                route = outgoing.route_payload(route_number, vehicle.parcel)
+                await self._publish("route", route, qos=1, retain=True)
+            if gga is not (gga := vehicle.gga) and gga:
+                await self._client.publish(self._prefix + "gga", gga, timeout=math.inf)
+            if (t_s := vehicle.outputs.t_s) > due_s - TICK_S / 2:
+                due_s = max(due_s + period_s, t_s + period_s / 2)
+                warnings = ["log_failing"] if vehicle.recorder.problem else []
+                state = outgoing.state_payload(
+                    settings.site.origin,
+                    vehicle.inputs,
+                    vehicle.outputs,
+                    vehicle.missed_ticks,
+                    warnings,
+                )
+                await self._publish("state", state)
+
+    async def _empty(self, outbox: asyncio.Queue[tuple[str, BaseModel]], qos: int) -> None:
+        """All that is waiting goes at once, or a slow link would pass one for each round trip."""
+        while True:
+            waiting = [
+                await outbox.get(),
+                *(outbox.get_nowait() for _ in range(min(outbox.qsize(), 9))),
+            ]
+            await asyncio.gather(*(self._publish(*message, qos=qos) for message in waiting))
+
+    def _post_event(self, event: Event) -> None:
+        with suppress(asyncio.QueueFull):
+            payload = outgoing.EventPayload(**event._asdict(), utc=datetime.now(UTC))
+            self._news.put_nowait(("event", payload))
+
+    def _post_ack(self, ack: outgoing.AckPayload) -> None:
+        with suppress(asyncio.QueueFull):
+            outbox = self._rejections if ack.reason_code in ("malformed", "busy") else self._news
+            outbox.put_nowait(("ack", ack))
+
+    def _take(self, message: aiomqtt.Message) -> None:
+        now_s, topic = time.monotonic(), message.topic.value.removeprefix(self._prefix)
+        fresh = self._settled_s <= now_s < self._heard_s + LAPSE_S
+        if topic == "command":
+            self._commands.receive(message.payload, message.retain, fresh, self._post_ack)
+        elif message.retain or not fresh:
             return
-        if message.retain:
-            tasks.create_task(self._answer(command, RETAINED))
-        elif self._waiting >= MAX_WAITING_COMMANDS and command.name not in HALTS:
-            tasks.create_task(self._answer(command, BUSY))
-        else:
-            self._waiting += 1
-            tasks.create_task(self._carry_out(command))
+        elif topic == "fix":
+            self._take_fix(message.payload, now_s)
+        elif topic == "rtcm" and len(message.payload) <= 4 * MAX_PAYLOAD_BYTES:
+            self._vehicle.give_corrections(message.payload)
 
-    async def _carry_out(self, command: CommandPayload) -> None:
-        refusal = await self._vehicle.order(command.name)
-        self._waiting -= 1
-        await self._answer(command, refusal)
-
-    async def _answer(self, command: Envelope, refusal: Refusal) -> None:
-        ack = {
-            "version": report.VERSION,
-            "id": command.id,
-            "accepted": not refusal[0],
-            "reason_code": refusal[0],
-            "reason": refusal[1],
-            "mode": report.outcome(self._vehicle.outputs)["mode"],
-        }
-        await self._client.publish(self._prefix + "ack", _encode(ack), qos=1)
-
-    def _on_fix(self, payload: bytes) -> None:
+    def _take_fix(self, payload: bytes, now_s: float) -> None:
         try:
-            self._vehicle.give_fix(parse(FixPayload, payload).stamped(time.monotonic()))
+            self._vehicle.give_fix(parse(FixPayload, payload).stamped(now_s))
         except MalformedError as error:
             if not self._told_of_bad_fix:
-                self._tell(f"Ignoring malformed fixes on {self._prefix}fix. {error}")
+                self._vehicle.notice(f"Ignoring malformed fixes on {self._prefix}fix. {error}")
             self._told_of_bad_fix = True
-
-
-def _status(online: bool) -> str:
-    return _encode({"version": report.VERSION, "online": online})
-
-
-def _encode(payload: Mapping[str, object]) -> str:
-    return json.dumps(payload, separators=(",", ":"))

@@ -1,5 +1,7 @@
 """The control process: read the devices, step, write the devices, at 100 Hz."""
 
+import mmap
+import os
 import pickle
 import signal
 import socket
@@ -14,13 +16,28 @@ from controller.step import step
 from drivers.samples import Fix
 from sidehill.bridge import send_outputs
 from sidehill.core import Core, compile_step
+from sidehill.parcel import Parcel
 from sidehill.service.devices import open_devices
-from sidehill.service.messages import Channel, NewRoute, Notice, Order, Quit, Setup, Tick, map_route
+from sidehill.service.messages import (
+    Channel,
+    Corrections,
+    Gga,
+    Heartbeat,
+    NewRoute,
+    Notice,
+    Order,
+    Quit,
+    Setup,
+    Tick,
+)
 from sidehill.service.realtime import deadlines, raise_priority, settle_memory
 
 PRIORITY = 50
 HEARTBEAT_TIMEOUT_S = 1.0
 QUIT_TIMEOUT_S = 10.0
+GGA_TICKS = 100
+BUFFER_BYTES = 1 << 20  # some seconds of ticks, if the system allows as much
+NO_ORDER = Order(0, Command.NONE, (0, 0, 0), estop=False)
 
 
 class Control:
@@ -33,6 +50,7 @@ class Control:
         self._orders: list[Order] = []
         self._fixes: deque[Fix] = deque(maxlen=8)
         self._heard_s = 0.0
+        self._broker_lost = False
         self._quit_s: float | None = None
 
     def quit(self, *_: object) -> None:
@@ -47,17 +65,18 @@ class Control:
         self._heard_s = first_s = time.monotonic() + TICK_S
         self._imu.start(first_s)
         core = self._core
-        for ticks, (number, lateness_s) in enumerate(deadlines(first_s, TICK_S), start=1):
+        for number, lateness_s in deadlines(first_s, TICK_S):
             self._listen()
-            serials = self._tick(number, lateness_s)
-            records = bytes(core.inputs.memory), bytes(core.outputs.memory)
-            self._channel.send(Tick(ticks, number + 1 - ticks, serials, *records))
+            self._channel.send(self._tick(number, lateness_s))
+            if self._gnss and self._gnss.gga and number % GGA_TICKS == 0:
+                self._channel.send(Gga(self._gnss.gga))
+                self._gnss.gga = b""
             if self._quit_s and (
                 core.outputs.fields.parked or time.monotonic() > self._quit_s + QUIT_TIMEOUT_S
             ):
                 return
 
-    def _tick(self, number: int, lateness_s: float) -> list[int]:
+    def _tick(self, number: int, lateness_s: float) -> Tick:
         core, link = self._core, self._link
         samples, reading = self._imu.poll(), link.poll()
         fix = self._gnss.poll() if self._gnss else self._fixes.popleft() if self._fixes else None
@@ -67,17 +86,17 @@ class Control:
         core.add_board(reading, link.bad_frames)
         core.add_fix(fix)
         orders, self._orders = self._orders, []
-        command = next((order.command for order in orders if order.command), Command.NONE)
-        core.add_order(
-            Command.STOP if self._quit_s else command, estop=any(order.estop for order in orders)
-        )
-        core.add_links(self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S)
-        outputs = core.step()
-        send_outputs(link, outputs)
+        order = next((order for order in orders if order.command), NO_ORDER)
+        command = Command.STOP if self._quit_s else order.command
+        core.add_order(command, order.values, estop=any(order.estop for order in orders))
+        silent = self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S
+        core.add_links(silent, self._broker_lost)
+        frame = core.recorded_step()
+        send_outputs(link, core.outputs.fields)
         for watch in self._problems:
             if text := watch.news(now_s):
                 self._channel.send(Notice(text))
-        return [order.serial for order in orders]
+        return Tick(frame, [order.serial for order in orders])
 
     def _listen(self) -> None:
         for message, files in self._channel.receive():
@@ -87,7 +106,12 @@ class Control:
             elif isinstance(message, Fix):
                 self._fixes.append(message)
             elif isinstance(message, NewRoute):
-                self._core.load(map_route(message, files[0]), message.number)
+                self._core.load(Parcel(mmap.mmap(files[0], 0)).course, message.number)
+                os.close(files[0])
+            elif isinstance(message, Heartbeat):
+                self._broker_lost = message.broker_lost
+            elif isinstance(message, Corrections) and self._gnss:
+                self._gnss.correct(message.rtcm)
             elif isinstance(message, Quit):
                 self.quit()
         if self._channel.closed:
@@ -96,6 +120,7 @@ class Control:
 
 def main() -> None:
     channel = Channel(socket.socket(fileno=int(sys.argv[1])))
+    channel.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
     setup: Setup = pickle.load(sys.stdin.buffer)
     compile_step(setup.settings)
     # Compiling in mid-tick would take seconds. From here on it is an error instead.

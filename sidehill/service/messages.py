@@ -1,23 +1,18 @@
 """What the two processes say to each other, over a socket pair that never blocks."""
 
-import mmap
-import os
 import pickle
 import socket
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from config.settings import Settings
-from controller.course import Course
 from controller.maths import Vector
 from controller.records import Command
 from drivers.samples import Fix
+from sidehill.core import Frame
 
 MAX_MESSAGE_BYTES = 65536
 MESSAGES_A_READ = 64
-ALIGNMENT = 8
 
 
 class Setup(NamedTuple):
@@ -28,7 +23,7 @@ class Setup(NamedTuple):
 
 
 class Heartbeat(NamedTuple):
-    pass
+    broker_lost: bool
 
 
 class Quit(NamedTuple):
@@ -38,22 +33,27 @@ class Quit(NamedTuple):
 class Order(NamedTuple):
     serial: int
     command: Command
+    values: Vector
     estop: bool
 
 
 class NewRoute(NamedTuple):
-    """It comes with a file descriptor that holds the course's arrays, one after another."""
+    """It comes with a file descriptor that holds a parcel."""
 
     number: int
-    arrays: list[tuple[np.dtype[np.generic], tuple[int, ...]]]
+
+
+class Corrections(NamedTuple):
+    rtcm: bytes
+
+
+class Gga(NamedTuple):
+    sentence: bytes
 
 
 class Tick(NamedTuple):
-    ticks: int
-    missed: int
+    frame: Frame
     serials: list[int]  # of the orders that this tick acted on
-    inputs: bytes
-    outputs: bytes
 
 
 class Notice(NamedTuple):
@@ -61,7 +61,7 @@ class Notice(NamedTuple):
     fatal: bool = False
 
 
-Message = Heartbeat | Quit | Order | Fix | NewRoute | Tick | Notice
+Message = Heartbeat | Quit | Order | Fix | Corrections | NewRoute | Gga | Tick | Notice
 
 
 class Channel:
@@ -90,25 +90,3 @@ class Channel:
                 self.closed = True
                 return
             yield pickle.loads(data), files
-
-
-def send_route(channel: Channel, course: Course, number: int) -> None:
-    """A long route is far too big for one message, so it goes as a file in memory."""
-    with os.fdopen(os.memfd_create("route"), "wb") as file:
-        for array in course:
-            file.write(array.tobytes())
-            file.write(bytes(-array.nbytes % ALIGNMENT))
-        file.flush()
-        arrays = [(array.dtype, array.shape) for array in course]
-        channel.send(NewRoute(number, arrays), [file.fileno()])
-
-
-def map_route(route: NewRoute, file: int) -> Course:
-    """Mapped writable, though never written: numba would compile anew for a read-only array."""
-    memory, offset, arrays = mmap.mmap(file, 0), 0, []
-    os.close(file)
-    for dtype, shape in route.arrays:
-        array = np.ndarray(shape, dtype, memory, offset)
-        offset += array.nbytes + -array.nbytes % ALIGNMENT
-        arrays.append(array)
-    return Course(*arrays)

@@ -26,9 +26,8 @@ class SavedPose(Section):
 
 
 class PoseFile:
-    def __init__(self, settings: Settings, simulated: bool, tell: Callable[[str], None]) -> None:
-        name = f"{settings.mqtt.vehicle_id}{'.simulated' if simulated else ''}.pose.json"
-        self._path: Path = settings.log.dir / name
+    def __init__(self, settings: Settings, vehicle: str, tell: Callable[[str], None]) -> None:
+        self._path: Path = settings.log.dir / f"{vehicle}.pose.json"
         self._wanted = settings.position.source != "none"  # only fixes can confirm a guess
         self._tell = tell
         self._saved: Vector | None = None

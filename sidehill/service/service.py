@@ -1,19 +1,31 @@
-"""The I/O process: it starts the control process, talks MQTT for it, and sees it out."""
+"""The I/O process: it starts the control process, talks MQTT and logs for it, and sees it out."""
 
 import asyncio
 import signal
 import socket
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from config.settings import Settings
-from controller.course import Course
+from config.terrain import Grid
+from controller.maths import Vector
+from controller.planning.prepare import Prepared
+from sidehill.events import Event
+from sidehill.logs.journal import Journal
+from sidehill.logs.manifest import make_manifest
+from sidehill.logs.recorder import Recorder
 from sidehill.mqtt.client import serve_mqtt
+from sidehill.mqtt.commands import Commands
+from sidehill.mqtt.connection import Connector
+from sidehill.parcel import write_parcel
 from sidehill.report import outcome
 from sidehill.service.children import child
-from sidehill.service.messages import Channel, Setup, send_route
+from sidehill.service.dispatch import Dispatcher
+from sidehill.service.messages import Channel, Setup
+from sidehill.service.planning import Planner, memory_file
 from sidehill.service.saved_pose import PoseFile
 from sidehill.service.vehicle import Vehicle
 
@@ -25,16 +37,18 @@ CONTROL_LOST = {
     "reason": "The control process ended. The microcontroller brakes without it.",
 }
 
-Companion = Callable[[Vehicle], Coroutine[Any, Any, None]]
+Companion = Callable[[Vehicle, Dispatcher], Coroutine[Any, Any, None]]
 
 
 @dataclass(frozen=True)
 class Job:
     settings: Settings
-    course: Course | None
-    autostart: bool
-    duration_s: float | None
+    prepared: Prepared | None
     tell: Callable[[str], None]  # it must not block
+    autostart: bool = False
+    duration_s: float | None = None
+    terrain: Grid | Path | None = None  # for routes that are loaded later
+    told_kinds: tuple[str, ...] = ("notice", "mode", "arrival")  # of event
     i2c_socket: socket.socket | None = None  # of simulated hardware
     alone: bool = False  # kept off MQTT
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
@@ -44,54 +58,75 @@ class Job:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self.interrupted.set)
 
+    def tell_event(self, event: Event) -> None:
+        if event.kind in self.told_kinds:
+            self.tell(event.text)
+
 
 async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
     """Until the time is up or a signal comes. Companions run beside it, and end with it."""
     job.catch_signals()
-    pose_file = PoseFile(job.settings, job.i2c_socket is not None, job.tell)
-    with _control_process(job, pose_file) as channel:
-        vehicle = Vehicle(channel, job.tell)
-        attending = asyncio.create_task(vehicle.attend())
-        chores = (
-            *(() if job.alone else (serve_mqtt(job.settings.mqtt, vehicle, job.tell),)),
+    settings, simulated = job.settings, job.i2c_socket is not None
+    connector = None if job.alone else Connector(settings.mqtt)
+    name = settings.mqtt.vehicle_id + (".simulated" if simulated else "")
+    pose_file = PoseFile(settings, name, job.tell)
+    saved_pose = pose_file.read()
+    journal = Journal(settings.log, name, make_manifest(settings, saved_pose, simulated))
+    with (
+        closing(Recorder(journal)) as recorder,
+        closing(Planner(settings, job.terrain)) as planner,
+        _control_process(job, saved_pose) as channel,
+    ):
+        vehicle = Vehicle(settings, simulated, channel, recorder)
+        vehicle.listeners.append(job.tell_event)
+        if job.prepared:
+            with memory_file() as file:
+                write_parcel(file, job.prepared.course, job.prepared.route)
+                vehicle.give_route(file)
+        dispatcher = Dispatcher(vehicle, planner)
+        ending = await _attend(
+            vehicle,
+            *([serve_mqtt(connector, vehicle, Commands(vehicle, dispatcher))] if connector else []),
             pose_file.keep(vehicle.outputs),
-            *(companion(vehicle) for companion in companions),
+            *(companion(vehicle, dispatcher) for companion in companions),
             job.interrupted.wait(),
             _time_up(vehicle, job.duration_s),
         )
-        tasks = [asyncio.create_task(chore) for chore in chores]
-        await asyncio.wait([attending, *tasks], return_when=asyncio.FIRST_COMPLETED)
-        ending = CONTROL_LOST if attending.done() else outcome(vehicle.outputs)
-        vehicle.quit()
-        await asyncio.wait([attending], timeout=PARKING_TIMEOUT_S)
-        await _end([attending, *tasks])
     await pose_file.save(vehicle.outputs)
     return {
         **ending,
         "ticks": vehicle.ticks,
         "missed_ticks": vehicle.missed_ticks,
         "lateness_p99_ms": vehicle.lateness_p99_ms(),
-        "log": None,
+        "log": str(journal.path) if journal.path else None,
+        "unlogged_ticks": vehicle.ticks - journal.saved_ticks,
     }
 
 
+async def _attend(vehicle: Vehicle, *chores: Coroutine[Any, Any, object]) -> dict[str, str]:
+    """When any chore ends, the vehicle is parked. Returns how it stood before that."""
+    attending = asyncio.create_task(vehicle.attend())
+    tasks = [attending, *map(asyncio.create_task, chores)]
+    await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    ending = CONTROL_LOST if attending.done() else outcome(vehicle.outputs)
+    vehicle.quit()
+    await asyncio.wait([attending], timeout=PARKING_TIMEOUT_S)
+    await _end(tasks)
+    return ending
+
+
 @contextmanager
-def _control_process(job: Job, pose_file: PoseFile) -> Iterator[Channel]:
+def _control_process(job: Job, saved_pose: Vector | None) -> Iterator[Channel]:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     handed_over = [theirs, job.i2c_socket] if job.i2c_socket else [theirs]
     files = [end.fileno() for end in handed_over]
-    setup = Setup(
-        job.settings, job.autostart, pose_file.read(), files[1] if job.i2c_socket else None
-    )
-    channel = Channel(ours)
-    if job.course is not None:
-        send_route(channel, job.course, 1)
+    setup = Setup(job.settings, job.autostart, saved_pose, files[1] if job.i2c_socket else None)
     with ExitStack() as stack:
         stack.enter_context(child("sidehill.service.control", setup, files))
         stack.enter_context(ours)  # closing it is what tells the child to stop, come what may
         for end in handed_over:
             end.close()
-        yield channel
+        yield Channel(ours)
 
 
 async def _time_up(vehicle: Vehicle, duration_s: float | None) -> None:

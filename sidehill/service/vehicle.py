@@ -1,41 +1,66 @@
-"""The control process as the I/O process sees it: its latest tick, and a way to command it."""
+"""The control process as the I/O process sees it: its latest tick, and a way to reach it."""
 
 import asyncio
+import mmap
+import time
 from collections import Counter
 from collections.abc import Callable
 from itertools import count
+from math import inf
+from typing import IO
 
 from config.errors import InputError
 from config.layout import Record
-from controller.reasons import explain
+from config.settings import Settings
+from controller.maths import Vector
 from controller.records import Command, Inputs, Outputs
+from drivers.gnss import MAX_CORRECTION_BYTES
 from drivers.samples import Fix
-from sidehill.service.messages import Channel, Heartbeat, Notice, Order, Quit, Tick
+from sidehill.events import Event, EventWatch
+from sidehill.logs.recorder import Recorder
+from sidehill.parcel import Parcel
+from sidehill.service.answers import NO_ANSWER, NOT_RUNNING, Answer, from_verdict
+from sidehill.service.messages import (
+    Channel,
+    Corrections,
+    Gga,
+    Heartbeat,
+    NewRoute,
+    Notice,
+    Order,
+    Quit,
+    Tick,
+)
+from sidehill.service.problems import ProblemWatch
 
 HEARTBEAT_S = 0.1
 ANSWER_TIMEOUT_S = 2.0
 LATENESS_STEP_MS = 0.01
 MAX_LATENESS_MS = 1000.0
 
-Refusal = tuple[str, str]  # a code and a sentence, both empty when it was accepted
-ACCEPTED = ("", "")
-NOT_RUNNING = ("not_running", "The control loop is not running. Send it again once state arrives.")
-NO_ANSWER = ("no_answer", "The control loop did not answer. Check state before going on.")
-OVERRULED = ("overruled", "A later stop, pause or e-stop came before this was carried out.")
-
 
 class Vehicle:
-    def __init__(self, channel: Channel, tell: Callable[[str], None]) -> None:
-        self._channel, self._tell = channel, tell
+    def __init__(
+        self, settings: Settings, simulated: bool, channel: Channel, recorder: Recorder
+    ) -> None:
+        self.settings, self.simulated, self.recorder = settings, simulated, recorder
         self._inputs, self._outputs = Record[Inputs](Inputs), Record[Outputs](Outputs)
         self.inputs, self.outputs = self._inputs.fields, self._outputs.fields
         self.ticks = self.missed_ticks = 0
-        self.ticked = asyncio.Event()
+        self.ticked = asyncio.Event()  # at least once
+        self.listeners: list[Callable[[Event], None]] = [recorder.add]
+        self.parcel: Parcel | None = None  # the route in force
+        self.gga = b""
+        self.broker_heard_s = inf  # a broker that was never there has not been lost
+        self._channel = channel
+        self._tick = asyncio.Event()
+        self._events, self._log_watch = EventWatch(), ProblemWatch(recorder)
         self._lateness: Counter[int] = Counter()
-        self._serials = count(1)
-        self._waiting: dict[int, asyncio.Future[Refusal]] = {}
-        self._turn = asyncio.Lock()
-        self._halts = 0
+        self._serials, self._route_numbers = count(1), count(1)
+        self._waiting: dict[int, asyncio.Future[Answer]] = {}
+        self._parcels: dict[int, Parcel] = {}  # on their way
+        self._fix: Fix | None = None
+        self._corrections = b""
         self._quitting = False
         self._error: InputError | None = None
 
@@ -43,44 +68,56 @@ class Vehicle:
         """Follow the control process and vouch for this one, until it has left."""
         loop = asyncio.get_running_loop()
         loop.add_reader(self._channel.socket, self._receive)
+        patience_s = self.settings.mqtt.pause_after_s or inf
         try:
             while not self._channel.closed:
                 if self.ticks or self._quitting:
-                    self._channel.send(Quit() if self._quitting else Heartbeat())
+                    lost = time.monotonic() - self.broker_heard_s > patience_s
+                    self._channel.send(Quit() if self._quitting else Heartbeat(lost))
                 await asyncio.sleep(HEARTBEAT_S)
         finally:
             loop.remove_reader(self._channel.socket)
         if self._error:
             raise self._error
 
+    async def next_tick(self) -> None:
+        self._tick.clear()
+        await self._tick.wait()
+
     def quit(self) -> None:
         self._quitting = True
         self._channel.send(Quit())
 
+    def notice(self, text: str) -> None:
+        self._announce(Event(time.monotonic(), "notice", "", text))
+
     def give_fix(self, fix: Fix) -> None:
-        if self.ticks:
-            self._channel.send(fix)
+        """These two go once a tick, so that a flood of them cannot crowd out a stop."""
+        self._fix = fix
 
-    async def order(self, name: str) -> Refusal:
-        return await (self._estop() if name == "estop" else self._command(Command[name.upper()]))
+    def give_corrections(self, rtcm: bytes) -> None:
+        if len(self._corrections) + len(rtcm) <= MAX_CORRECTION_BYTES:
+            self._corrections += rtcm
 
-    async def _estop(self) -> Refusal:
-        """It waits behind nothing, and nothing that was waiting may undo it."""
-        self._halts += 1
-        refusal = await self._ask(Command.NONE, estop=True)
-        return refusal if refusal in (NOT_RUNNING, NO_ANSWER) else ACCEPTED
+    def give_route(self, file: IO[bytes]) -> bool:
+        """A long route is far too big for a message, so it goes as a file in memory."""
+        number = next(self._route_numbers)
+        self._parcels[number] = Parcel(mmap.mmap(file.fileno(), 0))
+        return self._channel.send(NewRoute(number), [file.fileno()])
 
-    async def _command(self, command: Command) -> Refusal:
-        """One at a time, in order. A halt sweeps aside whatever is still waiting to move it."""
-        halting = command in (Command.PAUSE, Command.STOP)
-        self._halts += halting
-        halts = self._halts
-        async with self._turn:
-            if halts != self._halts and not halting:
-                return OVERRULED
-            if self._quitting:
-                return NOT_RUNNING
-            return await self._ask(command, estop=False)
+    async def ask(
+        self, command: Command, values: Vector = (0, 0, 0), estop: bool = False
+    ) -> Answer:
+        serial, running = next(self._serials), self.ticks and not self._quitting
+        if not ((running or estop) and self._channel.send(Order(serial, command, values, estop))):
+            return NOT_RUNNING
+        self._waiting[serial] = answer = asyncio.Future[Answer]()
+        try:
+            return await asyncio.wait_for(answer, ANSWER_TIMEOUT_S)
+        except TimeoutError:
+            return NO_ANSWER
+        finally:
+            del self._waiting[serial]
 
     def lateness_p99_ms(self) -> float:
         allowed = self._lateness.total() // 100
@@ -90,33 +127,44 @@ class Vehicle:
                 return round(steps * LATENESS_STEP_MS, 2)
         return 0.0
 
-    async def _ask(self, command: Command, estop: bool) -> Refusal:
-        serial = next(self._serials)
-        if not ((self.ticks or estop) and self._channel.send(Order(serial, command, estop))):
-            return NOT_RUNNING
-        self._waiting[serial] = answer = asyncio.Future[Refusal]()
-        try:
-            return await asyncio.wait_for(answer, ANSWER_TIMEOUT_S)
-        except TimeoutError:
-            return NO_ANSWER
-        finally:
-            del self._waiting[serial]
+    def _announce(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
 
     def _receive(self) -> None:
         for message, _ in self._channel.receive():
             if isinstance(message, Tick):
                 self._take(message)
+                self._pass_on()
+            elif isinstance(message, Gga):
+                self.gga = message.sentence
             elif isinstance(message, Notice) and message.fatal:
                 self._error = InputError(message.text)
             elif isinstance(message, Notice):
-                self._tell(message.text)
+                self.notice(message.text)
 
     def _take(self, tick: Tick) -> None:
-        self._inputs.memory[:], self._outputs.memory[:] = tick.inputs, tick.outputs
-        self.ticks, self.missed_ticks = tick.ticks, tick.missed
+        frame, outputs = tick.frame, self.outputs
+        self._inputs.memory[:], self._outputs.memory[:] = frame.inputs, frame.outputs
+        self.ticks, self.missed_ticks = frame.number, outputs.tick + 1 - frame.number
         lateness_ms = min(1000 * self.inputs.lateness_s, MAX_LATENESS_MS)
         self._lateness[round(lateness_ms / LATENESS_STEP_MS)] += 1
+        if parcel := self._parcels.pop(frame.route_number, None):
+            self.parcel, self._events.stops = parcel, parcel.route.stops
+        self.recorder.add((frame, self.parcel))
+        for event in self._events.news(self.inputs, outputs):
+            self._announce(event)
+        if text := self._log_watch.news(frame.t_s):
+            self.notice(text)
         for serial in tick.serials:
             if (answer := self._waiting.get(serial)) and not answer.done():
-                answer.set_result(explain(self.outputs.verdict, self.outputs.verdict_value))
+                answer.set_result(from_verdict(outputs.verdict, outputs.verdict_value))
         self.ticked.set()
+        self._tick.set()
+
+    def _pass_on(self) -> None:
+        if self._fix:
+            self._channel.send(self._fix)
+        if self._corrections:
+            self._channel.send(Corrections(self._corrections))
+        self._fix, self._corrections = None, b""

@@ -5,19 +5,25 @@ import json
 import os
 import socket
 import tty
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 from config.settings import Settings
 from drivers.samples import Fix
 from hil.world import World
 from sidehill.service.children import child
+from sidehill.service.dispatch import Dispatcher
 from sidehill.service.service import Job, serve
 from sidehill.service.vehicle import Vehicle
 
-Watcher = Callable[[Vehicle, dict[str, Any]], Coroutine[Any, Any, None]]
+
+class Watcher(Protocol):
+    async def __call__(
+        self, vehicle: Vehicle, dispatcher: Dispatcher, /, truth: dict[str, Any]
+    ) -> None: ...
 
 
 class SimulatedVehicle:
@@ -29,7 +35,7 @@ class SimulatedVehicle:
         self.truth: dict[str, Any] = {}
         self._reports = reports
 
-    async def follow(self, vehicle: Vehicle) -> None:
+    async def follow(self, vehicle: Vehicle, _: Dispatcher) -> None:
         """Keep the truth fresh, and hand on external fixes."""
         loop = asyncio.get_running_loop()
 
@@ -55,12 +61,13 @@ class SimulatedVehicle:
         return True
 
 
-async def serve_simulated(job: Job, world: World, watch: Watcher) -> dict[str, Any]:
-    """`watch` runs beside the service, and is given the truth as it changes."""
+async def serve_simulated(job: Job, world: World, *watchers: Watcher) -> dict[str, Any]:
+    """Watchers run beside the service, and are given the truth as it changes."""
     job.catch_signals()
     with simulated_vehicle(world) as simulated:
         job = replace(job, settings=simulated.settings, i2c_socket=simulated.i2c_socket)
-        result = await serve(job, simulated.follow, lambda vehicle: watch(vehicle, simulated.truth))
+        companions = (partial(watch, truth=simulated.truth) for watch in watchers)
+        result = await serve(job, simulated.follow, *companions)
     return {**result, "truth": simulated.truth}
 
 

@@ -77,27 +77,28 @@ def run_in_lock_step(case: Case, stage: Stage) -> Result:
 def run_in_real_time(case: Case, stage: Stage) -> Result:
     """Against the live service. It is kept off MQTT, where a real vehicle may be listening."""
     # Lock step also runs where the live service does not.
+    from sidehill.service.dispatch import Dispatcher
     from sidehill.service.service import Job
     from sidehill.service.vehicle import Vehicle
     from sidehill.simulation.live import serve_simulated
 
     seen: list[Observed] = []
 
-    async def watch(vehicle: Vehicle, truth: dict[str, Any]) -> None:
+    async def watch(vehicle: Vehicle, dispatcher: Dispatcher, truth: dict[str, Any]) -> None:
         await vehicle.ticked.wait()
         ending, sent = Ending(time.monotonic(), SETTLED_S, patience_s(stage.prepared.course)), 0
         while True:
             await asyncio.sleep(0.005)
             for name in truth.get("commands", [])[sent:]:
                 sent += 1
-                await vehicle.order(name)
+                await dispatcher.order(name)
             observed = Observed(**truth.get("observed", {}))
             if ending.has_come(time.monotonic(), vehicle.outputs, observed):
                 seen.append(observed)
                 return
 
     began_s = time.perf_counter()
-    job = Job(stage.world.settings, stage.prepared.course, True, None, lambda _: None, alone=True)
+    job = Job(stage.world.settings, stage.prepared, lambda _: None, autostart=True, alone=True)
     ended = asyncio.run(serve_simulated(job, stage.world, watch))
     if not seen and ended["reason_code"] != "control_lost":
         raise KeyboardInterrupt  # the service took the signal, and has braked

@@ -9,6 +9,6 @@ from pathlib import Path
 from sidehill.service.service import Job, serve
 
 if __name__ == "__main__":
-    settings, course = pickle.loads(Path(sys.argv[1]).read_bytes())
+    settings, prepared = pickle.loads(Path(sys.argv[1]).read_bytes())
     i2c_socket = socket.socket(fileno=int(sys.argv[2]))
-    asyncio.run(serve(Job(settings, course, False, None, print, i2c_socket)))
+    asyncio.run(serve(Job(settings, prepared, print, i2c_socket=i2c_socket)))

@@ -32,7 +32,7 @@ class Site:
         staged = stage(scenario, overrides=overrides)
         self._vehicle = cleanup.enter_context(simulated_vehicle(staged.world))
         self._folder, self._cleanup = folder, cleanup
-        (folder / "job").write_bytes(pickle.dumps((self._vehicle.settings, staged.prepared.course)))
+        (folder / "job").write_bytes(pickle.dumps((self._vehicle.settings, staged.prepared)))
 
     def start_service(self):
         bus = self._vehicle.i2c_socket

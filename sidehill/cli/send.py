@@ -1,0 +1,84 @@
+"""`sidehill send`."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli.common import Config, Duration, Json, Overrides, show, tell
+
+
+def send(
+    name: Annotated[str, typer.Argument(metavar="COMMAND")],
+    words: Annotated[list[str] | None, typer.Argument(metavar="[FIELD=VALUE]...")] = None,
+    duration: Duration = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Send a command to the vehicle over MQTT. Exits with 0 if it is accepted, and otherwise 1.
+
+    \b
+    start, pause, resume, stop, estop, reset
+    load_route FILE
+    set_pose x_m=1 y_m=2 yaw_rad=0
+    set_payload mass_kg=20 height_m=0.5
+    limit_speed speed_m_s=0.5            or =none
+    manual speed_m_s=0.3 steer_rad=0.1   for --duration, by default 1 s
+    rejoin [at_m=12.5]                   without at_m it offers a place
+    rtcm                                 forwards corrections from stdin
+    """
+    import asyncio
+
+    from config.loading import load_settings
+    from sidehill.mqtt.sender import NoAnswerError, sender
+
+    settings = load_settings(config, overrides or ())
+    name = name.lower().replace("e-stop", "estop").replace("-", "_")
+    command = None if name == "rtcm" else _command(name, words or [])
+
+    async def converse() -> dict[str, Any] | None:
+        async with sender(settings.mqtt, listening=command is not None) as sending:
+            if command is None:
+                await sending.forward(partial(os.read, sys.stdin.fileno()))
+                return None
+            if name == "manual":
+                return await sending.hold(command, 1.0 if duration is None else duration)
+            return await sending.send(command)
+
+    try:
+        ack = asyncio.run(converse())
+    except NoAnswerError as error:
+        tell(str(error))
+        raise typer.Exit(1) from None
+    if ack:
+        verdict = "accepted" if ack["accepted"] else f"refused ({ack['reason_code']})"
+        show(ack, as_json, f"{name} was {verdict}. The mode is {ack['mode']}.", ack["reason"])
+        raise typer.Exit(0 if ack["accepted"] else 1)
+
+
+def _command(name: str, words: list[str]) -> dict[str, Any]:
+    import json
+
+    from config.files import read_bytes
+    from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, CommandPayload, MalformedError, parse
+    from sidehill.mqtt.sender import command_from_words
+
+    if name == "load_route":
+        if len(words) != 1:
+            raise InputError("Give the route's file: sidehill send load_route rows.csv")
+        file = Path(words[0])
+        text = read_bytes(file, MAX_ROUTE_BYTES).decode("utf-8-sig", "replace")
+        return {"name": name, "file_name": file.name, "text": text}
+    command = command_from_words(name, words)
+    try:
+        order = parse(CommandPayload, json.dumps({"tick": 0, **command}).encode()).root
+    except MalformedError as error:
+        raise InputError(f"{name}: {error} See sidehill send --help.") from None
+    if unknown := command.keys() - type(order).model_fields.keys():
+        raise InputError(f"{name} has no field {', '.join(unknown)}. See sidehill send --help.")
+    return command

@@ -1,0 +1,91 @@
+"""Opens a log of either kind, and plays it to whatever the user asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from config.drive_columns import CsvOptions
+from config.drive_log import read_drive
+from config.errors import InputError
+from config.loading import load_settings
+from sidehill.events import Event
+from sidehill.logs.export import csv_export
+from sidehill.logs.imported import ImportedDrive
+from sidehill.logs.playback import Playback, Played
+from sidehill.logs.publish import publishing
+from sidehill.logs.reader import MAGIC, LogReader
+from sidehill.reports.replayed import write_replay_report
+from sidehill.reports.trace import Trace
+
+Source = Playback | ImportedDrive
+
+
+@dataclass(frozen=True)
+class Wanted:
+    out: Path | None
+    report: Path | None
+    publish_speed: float | None
+
+
+@contextmanager
+def open_log(
+    path: Path, config: Path | None, overrides: Sequence[str], options: CsvOptions
+) -> Iterator[Source]:
+    if not _is_mcap(path):
+        settings = load_settings(config, overrides)
+        yield ImportedDrive(settings, read_drive(path, settings, options))
+        return
+    with path.open("rb") as file:
+        log = LogReader(file, str(path))
+        # The vehicle's broker and folders mean nothing on this machine.
+        base = {**log.manifest.settings, "log": {}}
+        base["mqtt"] = {"vehicle_id": base["mqtt"]["vehicle_id"]}
+        playback = Playback(log, load_settings(base=base), load_settings(config, overrides, base))
+        yield playback
+    if not playback.ticks:
+        raise InputError(
+            f"{path}: ends before its first whole tick, so there is nothing to replay."
+        )
+
+
+def _is_mcap(path: Path) -> bool:
+    """A pipe can be read only once, and holds a CSV. Its reader tells of a missing file too."""
+    try:
+        with ExitStack() as stack:
+            start = (
+                stack.enter_context(path.open("rb")).read(len(MAGIC)) if path.is_file() else None
+            )
+    except OSError:
+        return False
+    return start is not None and (start == MAGIC or path.suffix.lower() == ".mcap")
+
+
+def play(
+    source: Source,
+    name: str,
+    wanted: Wanted,
+    tell: Callable[[str], None],
+    advance: Callable[[float], None],
+) -> None:
+    trace = Trace()
+    with ExitStack() as stack:
+        commands = isinstance(source, Playback)
+        export = wanted.out and stack.enter_context(csv_export(wanted.out, commands))
+        publisher = None
+        if wanted.publish_speed:
+            publisher = stack.enter_context(publishing(source.settings, wanted.publish_speed))
+            tell(f"Publishing as {publisher.vehicle_id}, at speed {wanted.publish_speed:g}.")
+        for item in source:
+            if publisher:
+                publisher.add(item)
+            if isinstance(item, Played):
+                if export:
+                    export(item.outputs)
+                if wanted.report:
+                    trace.add(*item)
+                advance(source.share_done)
+            elif isinstance(item, Event) and item.kind in ("notice", "gap", "arrival"):
+                trace.note(item.t_s, item.text)
+    if wanted.report and source.ticks:
+        write_replay_report(wanted.report, trace, name, source)

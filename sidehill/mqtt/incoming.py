@@ -1,0 +1,174 @@
+"""What may be sent to the vehicle."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    RootModel,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import from_json
+
+from controller.maths import Vector
+from drivers.samples import Fix
+
+MAX_PAYLOAD_BYTES = 4096
+MAX_ROUTE_BYTES = 32_000_000
+HALTS = ("estop", "stop", "pause")
+Metres = Annotated[float, Field(gt=-3e7, lt=3e7)]
+Radians = Annotated[float, Field(ge=-1e5, le=1e5)]
+Speed = Annotated[float, Field(ge=-50, le=50)]
+Tick = Annotated[int, Field(ge=0)]
+
+
+class MalformedError(Exception):
+    """The message says what is wrong with a payload."""
+
+
+class Payload(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, strict=True)
+    version: Literal[1] = 1
+
+
+class Envelope(BaseModel):
+    """As much of a command as is needed to answer it."""
+
+    model_config = ConfigDict(strict=True)
+    id: (
+        Annotated[str, Field(max_length=128)] | Annotated[int, Field(gt=-(2**63), lt=2**63)] | None
+    ) = None
+
+
+class Order(Payload, Envelope):
+    name: str
+    tick: Tick | None = None
+
+    @property
+    def values(self) -> Vector:
+        """As the step takes them."""
+        return 0.0, 0.0, 0.0
+
+
+class Plain(Order):
+    name: Literal["start", "pause", "resume", "stop", "estop", "reset"]
+
+
+class Manual(Order):
+    name: Literal["manual"]
+    tick: Tick
+    speed_m_s: Speed
+    steer_rad: Annotated[float, Field(ge=-1.6, le=1.6)] = 0.0
+
+    @property
+    def values(self) -> Vector:
+        return self.speed_m_s, self.steer_rad, 0.0
+
+
+class SetPose(Order):
+    name: Literal["set_pose"]
+    x_m: Metres
+    y_m: Metres
+    yaw_rad: Radians
+
+    @property
+    def values(self) -> Vector:
+        return self.x_m, self.y_m, self.yaw_rad
+
+
+class SetPayload(Order):
+    name: Literal["set_payload"]
+    mass_kg: Annotated[float, Field(ge=0, le=1e5)]
+    height_m: Annotated[float, Field(ge=0, le=10)]
+
+    @property
+    def values(self) -> Vector:
+        return self.mass_kg, self.height_m, 0.0
+
+
+class LimitSpeed(Order):
+    name: Literal["limit_speed"]
+    speed_m_s: Annotated[float, Field(ge=0.05, le=50)] | None
+
+    @property
+    def values(self) -> Vector:
+        return self.speed_m_s or 0.0, 0.0, 0.0
+
+
+class Rejoin(Order):
+    name: Literal["rejoin"]
+    at_m: Annotated[float, Field(ge=0, lt=3e7)] | None = None
+
+    @property
+    def values(self) -> Vector:
+        return -1.0 if self.at_m is None else self.at_m, 0.0, 0.0
+
+
+class LoadRoute(Order):
+    """Either `points`, or a route file's `text` with its `file_name`."""
+
+    name: Literal["load_route"]
+    points: list[tuple[Metres, Metres] | tuple[Metres, Metres, Speed]] | None = None
+    text: str | None = None
+    file_name: Annotated[str, Field(max_length=200)] = "route.csv"
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _holds_one_route(self) -> "LoadRoute":
+        if (self.points is None) == (self.text is None):
+            raise ValueError("give either points or text")
+        return self
+
+
+class CommandPayload(RootModel[Order]):
+    root: Annotated[
+        Plain | Manual | SetPose | SetPayload | LimitSpeed | Rejoin | LoadRoute,
+        Field(discriminator="name"),
+    ]
+
+
+class FixPayload(Payload):
+    position_m: tuple[Metres, Metres, Metres]
+    sigma_m: Annotated[float, Field(gt=0, le=100)]
+    age_s: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    yaw_rad: Radians | None = None
+    yaw_sigma_rad: Annotated[float, Field(gt=0, le=1)] = 0.01
+
+    def stamped(self, arrived_s: float) -> Fix:
+        yaw = (0.0, 0.0) if self.yaw_rad is None else (self.yaw_rad, self.yaw_sigma_rad)
+        return Fix(arrived_s - self.age_s, self.position_m, self.sigma_m, *yaw)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], payload: bytes, max_bytes: int = MAX_PAYLOAD_BYTES) -> Model:
+    if len(payload) > max_bytes:
+        raise MalformedError(f"The message is over {max_bytes} bytes.")
+    try:
+        return model.model_validate_json(payload)
+    except ValidationError as error:
+        first = error.errors()[0]
+        path = first["loc"][model is CommandPayload :]  # a command's begins with its name
+        place = path[0] if path else "name" if "union_tag" in first["type"] else "message"
+        raise MalformedError(f"{place}: {first['msg'][:300]}.") from None
+
+
+def read_envelope(payload: bytes) -> Envelope:
+    """From its beginning alone, so that even a long or a broken command can be answered."""
+    try:
+        return Envelope.model_validate(from_json(payload[:MAX_PAYLOAD_BYTES], allow_partial=True))
+    except ValueError:
+        return Envelope()
+
+
+def read_command(payload: bytes) -> Order:
+    """Parsing a long route would hold up a stop, so that is left to the planner."""
+    if len(payload) > MAX_PAYLOAD_BYTES and b'"load_route"' in payload:
+        if len(payload) > MAX_ROUTE_BYTES:
+            raise MalformedError(f"The route is over {MAX_ROUTE_BYTES} bytes.")
+        return Order(id=read_envelope(payload).id, name="load_route")
+    return parse(CommandPayload, payload).root

@@ -1,0 +1,247 @@
+"""What the vehicle publishes."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from math import ceil, isfinite
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+from pymap3d import enu2geodetic
+
+from config.settings import Origin, Settings
+from controller.course import Course
+from controller.maths import Vector
+from controller.records import Inputs, Outputs
+from sidehill import report
+from sidehill.parcel import Parcel
+
+MAX_ROUTE_POINTS = 4000
+MAX_TERRAIN_CELLS = 96  # on a side
+MAX_STOPS = 1000
+Point = tuple[float, float]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_serialization_defaults_required=True)
+
+
+class Payload(Part):
+    version: Literal[1] = 1
+
+
+class Learned(Part):
+    rear_compliance_rad_per_g: float
+    steering_offset_rad: float
+    wheel_scale: float
+    gyro_bias_rad_s: Vector
+    gyro_scale: float
+    gyro_leak: Point
+    effective_mass_kg: float
+    fix_latency_s: float
+
+
+class Health(Part):
+    imu_age_s: float
+    board_age_s: float
+    fix_age_s: float | None
+    bad_frames: int
+    lateness_ms: float
+    missed_ticks: int
+
+
+class StatePayload(Payload):
+    tick: int
+    t_s: float
+    utc: datetime
+    mode: str
+    reason_code: str
+    reason: str
+    warnings: list[str]
+    position_m: Vector
+    latitude_deg: float | None
+    longitude_deg: float | None
+    rpy_rad: Vector
+    speed_m_s: float
+    side_speed_m_s: float
+    position_sigma_m: float
+    heading_sigma_rad: float
+    has_position: bool
+    heading_confirmed: bool
+    route_number: int
+    lap: int
+    stop: int
+    progress_m: float
+    cross_track_m: float
+    target_speed_m_s: float
+    steer_rad: float
+    gravity_steer_rad: float
+    force_n: float
+    brake: bool
+    parked: bool
+    on_map: bool
+    ground_rpy_rad: Vector
+    contacts_m: tuple[float, float, float, float]
+    twist_m: float
+    payload_kg: float
+    payload_height_m: float
+    speed_limit_m_s: float | None
+    battery_v: float | None
+    fix_quality: int
+    learned: Learned
+    health: Health
+
+
+class StatusPayload(Payload):
+    online: bool
+
+
+class AckPayload(Payload):
+    id: str | int | None
+    accepted: bool
+    reason_code: str
+    reason: str
+    mode: str
+    at_m: float | None
+
+
+class EventPayload(Payload):
+    t_s: float
+    utc: datetime
+    kind: str
+    code: str
+    text: str
+
+
+class VehiclePayload(Payload):
+    source: Literal["vehicle", "simulation", "replay"]
+    position_source: str
+    state_rate_hz: float
+    wheel_base_m: float
+    wheel_tread_m: float
+    wheel_radius_m: float
+    wheel_width_m: float
+    height_m: float
+    max_steer_rad: float
+    footprint_m: list[Point]
+    fence_m: list[Point] | None
+    limits: dict[str, float | None]
+
+
+class Terrain(Part):
+    west_m: float
+    south_m: float
+    cell_m: float
+    heights_m: list[list[float | None]]
+
+
+class NamedStop(Part):
+    name: str
+    position_m: Point
+    wait_s: float | None
+
+
+class RoutePayload(Payload):
+    number: int
+    name: str
+    length_m: float
+    laps: int | None
+    points_m: list[Point]
+    stops: list[NamedStop]
+    terrain: Terrain | None
+
+
+def state_payload(
+    origin: Origin | None,
+    inputs: Inputs,
+    outputs: Outputs,
+    missed_ticks: int,
+    warnings: Sequence[str] = (),
+) -> StatePayload:
+    state = report.state(outputs)
+    state["warnings"] += warnings
+    latitude_deg, longitude_deg = _on_earth(origin, outputs)
+    health = Health(
+        imu_age_s=round(outputs.imu_age_s, 4),
+        board_age_s=round(outputs.board_age_s, 4),
+        fix_age_s=round(outputs.fix_age_s, 3) if outputs.had_fix else None,
+        bad_frames=inputs.link_bad_frames,
+        lateness_ms=round(1000 * inputs.lateness_s, 3),
+        missed_ticks=missed_ticks,
+    )
+    return StatePayload(
+        **state,
+        utc=datetime.now(UTC),
+        latitude_deg=latitude_deg,
+        longitude_deg=longitude_deg,
+        health=health,
+    )
+
+
+def _on_earth(origin: Origin | None, outputs: Outputs) -> tuple[float | None, float | None]:
+    if origin is None or not outputs.has_position:
+        return None, None
+    offsets_m = (outputs.position_m[axis] - origin.map_m[axis] for axis in range(3))
+    place = enu2geodetic(*offsets_m, origin.latitude_deg, origin.longitude_deg, origin.height_m)
+    return round(float(place[0]), 9), round(float(place[1]), 9)
+
+
+def vehicle_payload(
+    settings: Settings, source: Literal["vehicle", "simulation", "replay"]
+) -> VehiclePayload:
+    vehicle, margins = settings.vehicle, settings.footprint
+    return VehiclePayload(
+        source=source,
+        position_source=settings.position.source,
+        state_rate_hz=settings.mqtt.state_rate_hz,
+        wheel_base_m=vehicle.wheel_base,
+        wheel_tread_m=vehicle.wheel_tread,
+        wheel_radius_m=vehicle.wheel_radius,
+        wheel_width_m=vehicle.wheel_width,
+        height_m=vehicle.vehicle_height,
+        max_steer_rad=vehicle.max_steer_angle,
+        footprint_m=vehicle.footprint(margins.lateral_margin_m, margins.longitudinal_margin_m),
+        fence_m=settings.site.fence,
+        limits=settings.limits.model_dump(),
+    )
+
+
+def route_payload(number: int, parcel: Parcel | None) -> RoutePayload:
+    """Thinned, for drawing. With no route it still goes out, over one that the broker has kept."""
+    if parcel is None:
+        return RoutePayload(
+            number=0, name="", length_m=0, laps=1, points_m=[], stops=[], terrain=None
+        )
+    course, route = parcel.course, parcel.route
+    count = len(course.points)
+    spread = np.linspace(0, count - 1, min(count, MAX_ROUTE_POINTS)).astype(int)
+    points = course.points[np.union1d(spread, course.legs["last"][:MAX_STOPS])]
+    return RoutePayload(
+        number=number,
+        name=route.name,
+        length_m=round(course.header[0].length_m, 3),
+        laps=route.laps,
+        points_m=np.column_stack([points["x_m"], points["y_m"]]).round(3).tolist(),
+        stops=[
+            NamedStop(
+                name=stop.name,
+                position_m=route.points_m[stop.point].tolist(),
+                wait_s=stop.wait_s if isfinite(stop.wait_s) else None,
+            )
+            for stop in route.stops[:MAX_STOPS]
+        ],
+        terrain=_terrain(course),
+    )
+
+
+def _terrain(course: Course) -> Terrain | None:
+    if not course.heights_m.size:
+        return None
+    header, stride = course.header[0], ceil(max(course.heights_m.shape) / MAX_TERRAIN_CELLS)
+    heights_m = course.heights_m[::stride, ::stride].round(3).tolist()  # NaN goes out as null
+    return Terrain(
+        west_m=header.west_m,
+        south_m=header.south_m,
+        cell_m=stride * header.cell_m,
+        heights_m=heights_m,
+    )

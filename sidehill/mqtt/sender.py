@@ -1,0 +1,118 @@
+"""The operator's side of a command: send it with a fresh id and tick, and hear the answer."""
+
+import asyncio
+import json
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import aiomqtt
+
+from config.errors import InputError
+from config.settings import Mqtt
+from sidehill.mqtt.connection import Connector
+from sidehill.mqtt.incoming import HALTS, MAX_PAYLOAD_BYTES
+
+PLANNED = ("load_route", "set_payload")
+PATIENCE_S = 5.0
+PLANNING_PATIENCE_S = 320.0
+MANUAL_PERIOD_S = 0.08
+
+Json = dict[str, Any]
+
+
+class NoAnswerError(Exception):
+    """The broker or the vehicle is silent."""
+
+
+class Sender:
+    def __init__(self, client: aiomqtt.Client, prefix: str) -> None:
+        self._client, self._prefix = client, prefix
+        self._tick: int | None = None
+        self._heard = asyncio.Event()
+        self._waiting: dict[str, asyncio.Future[Json]] = {}
+
+    async def listen(self) -> None:
+        async for message in self._client.messages:
+            with suppress(ValueError, KeyError, TypeError, asyncio.InvalidStateError):
+                payload = json.loads(message.payload)
+                if message.topic.value.endswith("/ack"):
+                    self._waiting[payload["id"]].set_result(payload)
+                elif not message.retain:
+                    self._tick = payload["tick"]
+                    self._heard.set()
+
+    async def send(self, command: Json) -> Json:
+        """A halt goes at once. All else waits for a tick to echo, and so for a live vehicle."""
+        name, command_id = command["name"], secrets.token_hex(8)
+        self._waiting[command_id] = ack = asyncio.Future[Json]()
+        try:
+            async with asyncio.timeout(PATIENCE_S):
+                if name not in HALTS:
+                    await self._heard.wait()
+            # A long route may take longer to arrive than a tick stays fresh, and moves nothing.
+            tick = None if name == "load_route" else self._tick
+            payload = json.dumps({"id": command_id, "tick": tick, **command})
+            async with asyncio.timeout(PLANNING_PATIENCE_S if name in PLANNED else PATIENCE_S):
+                await self._client.publish(
+                    self._prefix + "command", payload, timeout=PLANNING_PATIENCE_S
+                )
+                return await ack
+        except TimeoutError:
+            raise NoAnswerError(
+                f"No answer on {self._prefix}. Check that the vehicle is running, mqtt.vehicle_id, "
+                "and that this login may send commands."
+            ) from None
+        finally:
+            del self._waiting[command_id]
+
+    async def hold(self, command: Json, duration_s: float) -> Json:
+        """Keeps a dead-man pressed, until the time is up or it is refused."""
+        ack = await self.send({**command, "speed_m_s": 0})
+        until_s = time.monotonic() + duration_s
+        while ack["accepted"] and time.monotonic() < until_s:
+            ack, _ = await asyncio.gather(self.send(command), asyncio.sleep(MANUAL_PERIOD_S))
+        return ack
+
+    async def forward(self, read: Callable[[int], bytes]) -> None:
+        """Corrections, as they come, until their stream ends."""
+        while data := await asyncio.to_thread(read, MAX_PAYLOAD_BYTES):
+            await self._client.publish(self._prefix + "rtcm", data)
+
+
+@asynccontextmanager
+async def sender(settings: Mqtt, listening: bool = True) -> AsyncIterator[Sender]:
+    connector = Connector(settings)
+    try:
+        async with connector.client() as client:
+            sending = Sender(client, connector.prefix)
+            if listening:
+                await client.subscribe(
+                    [(connector.prefix + topic, 0) for topic in ("state", "ack")]
+                )
+            listener = asyncio.create_task(sending.listen())
+            try:
+                yield sending
+            finally:
+                listener.cancel()
+                await asyncio.gather(listener, return_exceptions=True)
+    except aiomqtt.MqttError as error:
+        raise NoAnswerError(
+            f"No MQTT broker at {settings.url} ({error}). Check mqtt.url and the login."
+        ) from None
+
+
+def command_from_words(name: str, words: list[str]) -> Json:
+    """Like `set_pose x_m=1 y_m=2 yaw_rad=0`."""
+    command: Json = {"name": name}
+    for word in words:
+        key, _, value = word.partition("=")
+        try:
+            command[key] = None if value in ("null", "none") else float(value)
+        except ValueError:
+            raise InputError(
+                f"{word}: should be a field and a number, like speed_m_s=0.5"
+            ) from None
+    return command

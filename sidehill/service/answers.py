@@ -1,0 +1,43 @@
+"""The answer to a command, and the refusals that come from the service and not from the step."""
+
+from typing import NamedTuple
+
+from controller.maths import TICK_S
+from controller.reasons import Reason, explain
+
+MAX_AGE_S = 2.0
+MAX_MANUAL_AGE_S = 0.3
+
+
+class Answer(NamedTuple):
+    code: str  # both are empty when it was accepted
+    text: str
+    at_m: float | None = None  # a place on the route, offered for confirmation
+
+
+ACCEPTED = Answer("", "")
+NOT_RUNNING = Answer(
+    "not_running", "The control loop is not running. Send it again once state arrives."
+)
+NO_ANSWER = Answer("no_answer", "The control loop did not answer. Check state before going on.")
+OVERRULED = Answer("overruled", "A later stop, pause or e-stop came before this was carried out.")
+LOADING = Answer("loading_route", "A route is being prepared. Send it again once that is answered.")
+MOVING = Answer(
+    "wrong_mode", "The vehicle is under way. Stop it first, and wait until it is parked."
+)
+
+
+def from_verdict(verdict: int, value: float) -> Answer:
+    return Answer(
+        *explain(verdict, value), round(value, 3) if verdict == Reason.CONFIRM_REJOIN else None
+    )
+
+
+def lateness(name: str, echoed_tick: int, tick: int) -> Answer | None:
+    """By the vehicle's own count, so that no two clocks need agree."""
+    age_s = (tick - echoed_tick) * TICK_S
+    if age_s < 0:
+        return Answer("stale", "Its tick is from before a restart. Echo a recent one from state.")
+    if age_s > (MAX_MANUAL_AGE_S if name == "manual" else MAX_AGE_S):
+        return Answer("stale", f"It came {age_s:.2f} s after the tick that it echoes.")
+    return None

@@ -1,0 +1,96 @@
+"""Gives the vehicle its orders one at a time, with halts first, and has routes prepared for it."""
+
+import asyncio
+from dataclasses import replace
+
+from controller.maths import Vector
+from controller.records import Command, Mode
+from sidehill.mqtt.incoming import HALTS
+from sidehill.parcel import Parcel
+from sidehill.service.answers import (
+    ACCEPTED,
+    LOADING,
+    MOVING,
+    NO_ANSWER,
+    NOT_RUNNING,
+    OVERRULED,
+    Answer,
+)
+from sidehill.service.planning import Planner, Request
+from sidehill.service.vehicle import Vehicle
+
+HARMLESS = (Command.RESET, Command.LIMIT_SPEED, Command.SET_POSE)
+
+
+class Dispatcher:
+    def __init__(self, vehicle: Vehicle, planner: Planner) -> None:
+        self._vehicle, self._planner = vehicle, planner
+        self._turn = asyncio.Lock()
+        self._halts = 0
+        self._waiting_halts: dict[Command, asyncio.Task[Answer]] = {}
+        self._planning = False
+
+    async def order(self, name: str, values: Vector = (0, 0, 0)) -> Answer:
+        self._halts += name in HALTS
+        if name == "estop":  # it waits behind nothing
+            answer = await self._vehicle.ask(Command.NONE, estop=True)
+            return answer if answer in (NOT_RUNNING, NO_ANSWER) else ACCEPTED
+        command = Command[name.upper()]
+        if name in HALTS:  # a flood of them shares one turn
+            if command not in self._waiting_halts:
+                self._waiting_halts[command] = asyncio.ensure_future(self._halt(command))
+            return await self._waiting_halts[command]
+        if self._planning and command not in HARMLESS:
+            return LOADING
+        if command == Command.SET_PAYLOAD and self._vehicle.parcel:
+            return await self._set_payload(self._vehicle.parcel, values)
+        return await self._in_turn(command, values)
+
+    async def _halt(self, command: Command) -> Answer:
+        async with self._turn:
+            del self._waiting_halts[command]
+            return await self._vehicle.ask(command)
+
+    async def _in_turn(self, command: Command, values: Vector) -> Answer:
+        """A halt sweeps aside whatever was waiting before it."""
+        halts = self._halts
+        async with self._turn:
+            return await self._vehicle.ask(command, values) if halts == self._halts else OVERRULED
+
+    async def load_route(self, payload: bytes) -> Answer:
+        outputs = self._vehicle.outputs
+        return await self._plan(
+            Request(payload, outputs.tick, outputs.payload_kg, outputs.payload_height_m)
+        )
+
+    async def _set_payload(self, parcel: Parcel, values: Vector) -> Answer:
+        """The route's speeds, and whether it can be driven at all, hang on the payload."""
+        request = Request(parcel.route, 0, values[0], values[1])
+        return await self._plan(
+            replace(request, continues=self._vehicle.outputs.route_number), values
+        )
+
+    async def _plan(self, request: Request, payload: Vector | None = None) -> Answer:
+        if objection := LOADING if self._planning else self._objection():
+            return objection
+        self._planning = True
+        try:
+            planned = await self._planner.plan(request)
+            if isinstance(planned, Answer):
+                return planned
+            with planned:
+                async with self._turn:
+                    answer = self._objection() or ACCEPTED
+                    if payload and answer == ACCEPTED:
+                        answer = await self._vehicle.ask(Command.SET_PAYLOAD, payload)
+                    if answer == ACCEPTED and self._vehicle.give_route(planned):
+                        return await self._vehicle.ask(Command.NONE)  # once it is in force
+                    return NOT_RUNNING if answer == ACCEPTED else answer
+        finally:
+            self._planning = False
+
+    def _objection(self) -> Answer | None:
+        if not self._vehicle.ticks:
+            return NOT_RUNNING
+        outputs = self._vehicle.outputs
+        return MOVING if outputs.mode in (Mode.DRIVING, Mode.MANUAL) or not outputs.brake else None

@@ -1,0 +1,84 @@
+"""The process that reads, prepares and checks one route for the live service."""
+
+import json
+import os
+import pickle
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from config.errors import InputError
+from config.route import Route
+from config.route_csv import read_route
+from config.settings import Settings
+from config.terrain import Grid
+from config.terrain_file import read_terrain
+from controller.parameters import make_parameters
+from controller.payload import carry
+from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, LoadRoute, MalformedError, parse
+from sidehill.parcel import write_parcel
+from sidehill.routes import prepare_named
+from sidehill.service.answers import ACCEPTED, Answer, from_verdict, lateness
+from sidehill.service.planning import Request
+
+
+def plan(
+    settings: Settings, terrain: Grid | Path | None, request: Request, file: IO[bytes]
+) -> Answer:
+    if isinstance(route := request.route, bytes):
+        command = parse(LoadRoute, route, MAX_ROUTE_BYTES)
+        if command.tick is not None and (
+            late := lateness(command.name, command.tick, request.tick)
+        ):
+            return late
+        route = _read(command, settings)
+    grid = read_terrain(terrain, route.points_m) if isinstance(terrain, Path) else terrain
+    course = prepare_named(_laden(settings, request), route, grid, route.name).course
+    header = course.header[0]
+    # A payload that is aboard is a fact. The step then refuses to drive the route with it.
+    if header.problem and not request.continues:
+        return from_verdict(header.problem, header.problem_at_m)
+    header.continues = request.continues
+    write_parcel(file, course, route)
+    return ACCEPTED
+
+
+def _read(command: LoadRoute, settings: Settings) -> Route:
+    """Through the same readers as a file on the command line."""
+    text, suffix = command.text, Path(command.file_name).suffix
+    if text is None:
+        rows = (",".join(map(repr, point)) for point in command.points or ())
+        text, suffix = "\n".join(["x_m,y_m,speed_m_s", *rows]), ".csv"
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "route").with_suffix(suffix if suffix[1:].isalnum() else ".csv")
+        path.write_text(text, encoding="utf-8")
+        try:
+            return replace(read_route(path), name=command.file_name)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), command.file_name)) from None
+
+
+def _laden(settings: Settings, request: Request) -> Settings:
+    parameters = make_parameters(settings).fields
+    carry(parameters, request.payload_kg, request.payload_height_m)
+    laden = {"mass_kg": parameters.mass_kg, "cg_height_m": parameters.cg_height_m}
+    return settings.model_copy(update={"body": settings.body.model_copy(update=laden)})
+
+
+def main() -> None:
+    os.nice(10)
+    settings, terrain, request = pickle.load(sys.stdin.buffer)
+    try:
+        with os.fdopen(int(sys.argv[1]), "wb") as file:
+            answer = plan(settings, terrain, request, file)
+    except MalformedError as error:
+        answer = Answer("malformed", str(error))
+    except (InputError, OSError) as error:
+        answer = Answer("bad_route", str(error))
+    print(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main()

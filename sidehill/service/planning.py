@@ -1,0 +1,74 @@
+"""Has a route prepared in a process of its own: that takes seconds, and stops cannot wait."""
+
+import asyncio
+import json
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+from typing import IO
+
+from config.route import Route
+from config.settings import Settings
+from config.terrain import Grid
+from sidehill.service.answers import Answer
+
+PATIENCE_S = 300.0
+FAILED = Answer("bad_route", "The route could not be prepared: it ran out of memory or time.")
+
+
+@dataclass(frozen=True)
+class Request:
+    route: bytes | Route  # a load_route command as it came, or a route to plan again
+    tick: int  # at which it came
+    payload_kg: float
+    payload_height_m: float
+    continues: int = 0
+
+
+def memory_file() -> IO[bytes]:
+    return os.fdopen(os.memfd_create("route"), "w+b")
+
+
+class Planner:
+    def __init__(self, settings: Settings, terrain: Grid | Path | None) -> None:
+        self._site = settings, terrain
+        self._worker: subprocess.Popen[bytes] | None = None
+
+    async def plan(self, request: Request) -> IO[bytes] | Answer:
+        """A parcel in a file, or why there is none."""
+        file, done = memory_file(), Future[Answer]()
+        # Even starting a process blocks while the disk hangs.
+        Thread(target=lambda: done.set_result(self._work(request, file)), daemon=True).start()
+        done.set_running_or_notify_cancel()
+        answer = await asyncio.wrap_future(done)
+        if answer.code:
+            file.close()
+        return answer if answer.code else file
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.kill()
+
+    def _work(self, request: Request, file: IO[bytes]) -> Answer:
+        command = [sys.executable, "-P", "-m", "sidehill.service.plan_worker", str(file.fileno())]
+        try:
+            self._worker = worker = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pass_fds=[file.fileno()],
+                process_group=0,
+            )
+            with worker:
+                try:
+                    said, _ = worker.communicate(pickle.dumps((*self._site, request)), PATIENCE_S)
+                finally:
+                    worker.kill()
+            return Answer(*json.loads(said))
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            return FAILED

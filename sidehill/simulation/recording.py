@@ -1,0 +1,34 @@
+"""Logs a lock-step run into one file. Nothing here keeps time, so it writes as it goes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sidehill.core import Frame
+from sidehill.events import EventWatch
+from sidehill.logs.manifest import make_manifest
+from sidehill.logs.writer import LogWriter
+from sidehill.output_file import writing
+from sidehill.parcel import Parcel
+from sidehill.simulation.lockstep import LockStep
+
+
+@contextmanager
+def recording(simulation: LockStep, path: Path) -> Iterator[None]:
+    """Enter it before the first tick."""
+    core, prepared, watch = simulation.core, simulation.stage.prepared, EventWatch()
+    watch.stops = prepared.route.stops
+    with writing(path), path.open("wb") as file:
+        manifest = make_manifest(simulation.stage.world.settings, core.saved_pose, simulated=True)
+        writer = LogWriter(file, manifest)
+        writer.add_route(0.0, 1, Parcel.of(prepared.course, prepared.route))
+
+        def record(frame: Frame) -> None:
+            writer.add_frame(frame)
+            for event in watch.news(core.inputs.fields, core.outputs.fields):
+                writer.add_event(event)
+
+        simulation.record = record
+        yield
+        simulation.record = None
+        writer.finish()
