@@ -5,9 +5,9 @@ SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs
 
 # What the tests need from Debian. Add to it here.
 DEBIAN_PACKAGES := git mosquitto mosquitto-clients gcc libc6-dev gcc-avr avr-libc simavr \
-	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium
+	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl
 
-.PHONY: setup demo test soak comparison firmware flash lock lint test-setup
+.PHONY: setup demo test soak comparison firmware flash schemas lock lint test-setup
 
 setup: $(INSTALLED)
 
@@ -49,6 +49,9 @@ lint: setup
 test-setup: setup
 	@.ci/debian-packages $(DEBIAN_PACKAGES)
 	$(BIN)/sidehill sim bank
+
+schemas: setup
+	$(BIN)/python -m sidehill.mqtt.schemas docs/schemas
 
 # Needs uv.
 lock:

@@ -1,6 +1,7 @@
 """Settings from their layers, and Autoware's vehicle file."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from config.settings import Settings
 from config.vehicle import Vehicle
 from config.yaml_file import MAX_DEPTH, checked, parse_yaml, read_yaml
 
+LOGIN = re.compile(r"(?<=://).*@")
 FILES = (("bridge", "board"), ("mqtt", "password_file"), ("mqtt", "ca_file"))
 
 
@@ -27,7 +29,10 @@ def load_settings(
     layers = [("the scenario's settings", base or {}, Path())]
     if file is not None:
         layers.append((str(file), read_yaml(file), file.parent))
-    layers += [(f"--set {quoted(text)}", _override(text), Path()) for text in overrides]
+    # A value may be a password that was put in the wrong place.
+    layers += [
+        (f"--set {quoted(LOGIN.sub('', text))}", _override(text), Path()) for text in overrides
+    ]
 
     given: dict[str, Any] = {}
     blame: dict[str, str] = {}

@@ -106,14 +106,14 @@ def route_fault(parameters: Parameters, course: Course, state: State) -> Finding
         return Reason.CROSS_TRACK, error_m
     if heading_out_of_fence(parameters, course, state):
         return Reason.FENCE, 0.0
-    return steep_descent(parameters, state, state.direction)
+    return steep_descent(parameters, state, BUMP_M_S2)
 
 
 @kernel
-def steep_descent(parameters: Parameters, state: State, direction: float) -> Finding:
-    roll_rad, pitch_rad = state.belief[ROLL], state.belief[PITCH]
+def steep_descent(parameters: Parameters, state: State, bump_m_s2: float) -> Finding:
+    direction, roll_rad, pitch_rad = state.direction, state.belief[ROLL], state.belief[PITCH]
     lasting = braking_m_s2(parameters, direction, state.smooth_roll_rad, state.smooth_pitch_rad)
-    if lasting < 0 or braking_m_s2(parameters, direction, roll_rad, pitch_rad) < -BUMP_M_S2:
+    if lasting < 0 or braking_m_s2(parameters, direction, roll_rad, pitch_rad) < -bump_m_s2:
         return Reason.TOO_STEEP, degrees(abs(pitch_rad))
     return CLEAR
 
@@ -152,7 +152,7 @@ def reason_to_stay(parameters: Parameters, course: Course, state: State) -> Find
         return Reason.ROUTE_TOO_STEEP, float(header.problem_at_m)
     if header.problem != Reason.NONE:
         return Reason.ROUTE_UNFIT, float(header.problem_at_m)
-    if state.phase == Phase.ROLLING:
+    if state.phase == Phase.ROLLING or state.slipping:
         return Reason.STILL_MOVING, 0.0
     if state.rejected_fixes >= 3:
         return Reason.FIXES_DISAGREE, state.fix_miss_m

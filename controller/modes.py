@@ -24,7 +24,7 @@ NEXT_MODE = {
     (Mode.MANUAL, Command.STOP): Mode.READY,
     **{(mode, Command.MANUAL): Mode.MANUAL for mode in IDLE},
     **{(mode, Command.SET_POSE): Mode.READY for mode in IDLE},
-    **{(mode, Command.SET_PAYLOAD): mode for mode in IDLE},
+    **{(mode, Command.SET_PAYLOAD): mode for mode in (*IDLE, Mode.FAULT, Mode.ESTOP)},
     **{(mode, Command.LIMIT_SPEED): mode for mode in Mode},
 }
 

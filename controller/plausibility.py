@@ -14,6 +14,7 @@ SILENT_M = 0.2  # these three lengths are for the reference wheelbase
 GAP_LAG_M = 0.12
 GAP_LASTING_M = 0.08
 LOCKING_S = 0.04
+LOCKING_SHARE = 0.35
 JUDGING_SPEED_M_S = 0.15
 MAX_STEER_GAP_RAD = 0.17
 MAX_GYRO_GAP_RAD_S = radians(8)
@@ -36,21 +37,19 @@ def encoder_fault(parameters: Parameters, state: State) -> Finding:
     """
     speed_m_s = state.belief[SPEED]
     if state.phase != Phase.ROLLING:
-        state.silent_m[:] = state.lagging_m_s[:] = 0.0
+        state.silent_m[:] = state.lagging[:] = 0.0
     elif state.fresh_wheel_speed:
         for side, wheel_m_s in enumerate((state.left_speed_m_s, state.right_speed_m_s)):
             counting = wheel_m_s != 0 and wheel_m_s * speed_m_s > -0.8 * speed_m_s**2
             silent_m = state.silent_m[side] + abs(speed_m_s) * state.dt_s
             state.silent_m[side] = 0.0 if counting else silent_m
             if counting:
-                behind_m_s = abs(speed_m_s) - abs(wheel_m_s)
-                state.lagging_m_s[side] = lagged(
-                    state.lagging_m_s[side], behind_m_s, state.dt_s, LOCKING_S
-                )
+                behind = (abs(speed_m_s) - abs(wheel_m_s)) / max(abs(speed_m_s), JUDGING_SPEED_M_S)
+                state.lagging[side] = lagged(state.lagging[side], behind, state.dt_s, LOCKING_S)
     limit_m = SILENT_M * min(parameters.size, 1.5) + 3 * parameters.count_m
     for side in range(2):
         if state.silent_m[side] > limit_m:
-            locked = state.lagging_m_s[side] > abs(speed_m_s) / 2
+            locked = state.lagging[side] > LOCKING_SHARE
             return (Reason.NO_TRACTION if locked else Reason.ENCODER_DEAD), 0.0
     return CLEAR
 

@@ -202,7 +202,7 @@ class Load(Protocol):
 
 class Plausibility(Protocol):
     silent_m: Annotated[Floats, 2]  # travel since each encoder last counted along with it
-    lagging_m_s: Annotated[Floats, 2]  # how much slower than the vehicle each was by then
+    lagging: Annotated[Floats, 2]  # the share of the vehicle's speed that each had lost by then
     steer_gap_rad: float
     steer_gap_m: float
     wheel_gap_rad_s: float

@@ -3,6 +3,7 @@
 from math import hypot, inf
 
 from controller.checks import (
+    BUMP_M_S2,
     drive_fault,
     first,
     reason_to_pause,
@@ -99,8 +100,10 @@ def _find_fault(parameters: Parameters, course: Course, state: State, inputs: In
         state.cannot_steer and state.phase != Phase.PARKED
     )
     fault = first(first(sensor, drive), first(turning, standing_fault(parameters, state, inputs)))
+    if fault[0] == Reason.NO_TRACTION:  # tyres that let go confirm that it is no bump
+        return first(steep_descent(parameters, state, 0.0), fault)
     if state.mode == Mode.MANUAL and state.going:
-        return first(fault, steep_descent(parameters, state, state.direction))
+        return first(fault, steep_descent(parameters, state, BUMP_M_S2))
     # A heading just found wrong swings the footprint, and is itself the thing to tell.
     if fault[0] != Reason.NONE or state.mode != Mode.DRIVING or state.heading_error_rad != 0:
         return fault

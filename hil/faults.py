@@ -8,7 +8,8 @@ import numpy as np
 
 from drivers.wires import Bus, Port
 
-FIFO_COUNT, FIFO_DATA = 0x72, 0x74
+USER_CTRL, FIFO_COUNT, FIFO_DATA = 0x6A, 0x72, 0x74
+FIFO_RESET = 0x04
 FRAME_BYTES = 14
 BATCH_S = 0.016
 NOISE_RATE = 0.002  # of bytes; one frame in twenty is spoiled
@@ -18,7 +19,7 @@ class FaultKind(StrEnum):
     IMU_BUS_ERRORS = auto()  # three transfers in a row fail
     IMU_UNPLUGGED = auto()
     IMU_BUS_STUCK = auto()  # each transfer blocks for a second, and fails
-    IMU_FIFO_OVERFLOW = auto()
+    IMU_FIFO_OVERFLOW = auto()  # until the queue is reset
     IMU_FIFO_MISALIGNED = auto()
     IMU_BROWN_OUT = auto()
     IMU_FROZEN = auto()
@@ -68,7 +69,6 @@ class FaultyBus:
             self.stray_bytes = 0
         data = self._chip.read(register, count)
         if register == FIFO_COUNT and FaultKind.IMU_FIFO_OVERFLOW in self._active:
-            self._active.remove(FaultKind.IMU_FIFO_OVERFLOW)
             return (1024).to_bytes(2)
         if register != FIFO_DATA:
             return data
@@ -81,6 +81,8 @@ class FaultyBus:
 
     def write(self, register: int, value: int) -> None:
         self._maybe_fail()
+        if register == USER_CTRL and value & FIFO_RESET:
+            self._active.discard(FaultKind.IMU_FIFO_OVERFLOW)
         self._chip.write(register, value)
 
     def _maybe_fail(self) -> None:

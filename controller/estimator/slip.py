@@ -13,6 +13,7 @@ PULL_MEMORY_S = 1.5
 REGRIP_S = 0.15
 DRIFT_M_S2 = 0.03  # how fast speed by the accelerometer alone may go wrong
 BRAKED_DRIFT_M_S2 = 0.15
+LONGEST_SLIDE_S = 4.0
 
 
 @kernel
@@ -26,7 +27,9 @@ def watch_slip(parameters: Parameters, state: State, residual_m_s: float) -> Non
     state.slipped_s = max(state.slipped_s + (state.dt_s if state.slipping else -state.dt_s), 0.0)
     if state.slipping:
         state.slipping_s += state.dt_s
-        drift_m_s2 = DRIFT_M_S2 if state.phase == Phase.ROLLING else BRAKED_DRIFT_M_S2
+        # A slide ends, whereas a wrong slope would run the speed up for ever.
+        braked_m_s2 = BRAKED_DRIFT_M_S2 * max(state.slipping_s / LONGEST_SLIDE_S, 1.0) ** 2
+        drift_m_s2 = DRIFT_M_S2 if state.phase == Phase.ROLLING else braked_m_s2
         gripping = abs(state.slip_m_s) < margin_m_s + drift_m_s2 * state.slipping_s
         held_at_limit = state.grip_sign != 0
         state.gripping_s = state.gripping_s + state.dt_s if gripping and not held_at_limit else 0.0
@@ -49,7 +52,13 @@ def _believe_wheels_again(state: State) -> None:
     state.covariance[SPEED, SPEED] += drift_m_s**2
     for axis in (X, Y):
         state.covariance[axis, axis] += (drift_m_s * min(state.slipping_s, 2.0) / 2) ** 2
-    state.slipping, state.slipping_s, state.slip_m_s = False, 0.0, 0.0
+    forget_slip(state)
+
+
+@kernel
+def forget_slip(state: State) -> None:
+    state.slipping = False
+    state.slipping_s = state.slip_m_s = state.speed_pull_m_s = state.pitch_pull_rad = 0.0
 
 
 @kernel

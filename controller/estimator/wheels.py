@@ -2,9 +2,9 @@
 
 from math import cos, tan
 
-from controller.estimator.kalman import fuse, new_measurement, residual_variance
+from controller.estimator.kalman import fuse, new_measurement, residual_variance, set_belief
 from controller.estimator.priors import LEARNED_FROM_FIXES, PLACE, learning
-from controller.estimator.slip import SLIP_LAG_S, remember_pull, watch_slip
+from controller.estimator.slip import SLIP_LAG_S, forget_slip, remember_pull, watch_slip
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, lagged
 from controller.parameters import Parameters
@@ -22,6 +22,7 @@ from controller.state import (
 
 WHEEL_LAG_S = 0.01
 PARKED_SIGMA_M_S = 0.003
+AFTER_GAP_SIGMA_M_S = 0.1
 
 
 @kernel
@@ -55,6 +56,10 @@ def _use_encoders(parameters: Parameters, state: State, frozen: int) -> None:
     drive_load_g = state.smooth_accel_m_s2[0] / G_M_S2 + direction * parameters.rolling_resistance
     ratio = 1 + belief[WHEEL_ERROR] + direction * belief[DRIVE_COMPLIANCE] * drive_load_g
     residual_m_s = _gripping_wheel_m_s(parameters, state, speed_m_s * ratio) - speed_m_s * ratio
+    if state.catching_up_s > 0:  # what the speed did in a gap says nothing of slope or slip
+        set_belief(state, SPEED, speed_m_s + residual_m_s, AFTER_GAP_SIGMA_M_S)
+        forget_slip(state)
+        return
     was_slipping = state.slipping
     watch_slip(parameters, state, residual_m_s)
     if state.slipping or was_slipping:

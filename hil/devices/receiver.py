@@ -57,6 +57,7 @@ class ReceiverEmulator:
         self.offset_m: Vector = (0.0, 0.0, 0.0)
         self.correction_age_s = 1.0
         self.silent = False
+        self.correction_bytes = 0
         self.start_utc = datetime(2025, 6, 1, 12, tzinfo=UTC)
         self._origin = origin
         self._patch = _Patch(origin, [0.0, 0.0, 0.0])
@@ -80,7 +81,8 @@ class ReceiverEmulator:
         return data
 
     def write(self, data: bytes) -> None:
-        """Corrections are swallowed: `quality` and `correction_age_s` stand for their effect."""
+        """Corrections are only counted: `quality` and `correction_age_s` stand for their effect."""
+        self.correction_bytes += len(data)
 
     def advance(self, duration_s: float, antenna_m: Vector, yaw_rad: float) -> None:
         """The antenna's true place and the vehicle's true yaw, at the end of the duration."""

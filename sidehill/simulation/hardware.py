@@ -73,6 +73,9 @@ class Hardware:
         rig = self._rig
         with suppress(OSError):  # nothing has come, or nobody has the port open
             rig.line.write(os.read(self._board_pty, 4096))
+        if rig.receiver:
+            with suppress(OSError):
+                rig.receiver.write(os.read(self._receiver_pty, 4096))
         commands = len(rig.commands)
         rig.advance()
         _transmit(rig.line, self._board_pty)
@@ -93,6 +96,7 @@ class Hardware:
             "distance_m": score.tally.distance_m,
             "braked": plant.braked,
             "at_rest": plant.at_rest,
+            "correction_bytes": self._rig.receiver.correction_bytes if self._rig.receiver else 0,
             "observed": vars(self._rig.observed),
             "commands": self._rig.commands,
         }

@@ -198,8 +198,12 @@ def test_on_a_climb_with_no_grip_the_force_backs_off_and_it_ends_in_a_fault(sour
         overrides=[f"position.source={source}"],
     )
     truth = sim.truth
-    (rim_m_s,) = trace(sim, lambda: np.mean(truth.rim_speeds_m_s[2:]))
-    assert rim_m_s.max() < 1.7
+    rim_m_s, speed_m_s = trace(
+        sim, lambda: np.mean(truth.rim_speeds_m_s[2:]), lambda: truth.speed_m_s
+    )
+    spin_m_s = rim_m_s - speed_m_s
+    assert spin_m_s.max() < 1.1  # as they first break away
+    assert (spin_m_s > 0.75).sum() < 100  # and for under a second in all
     assert ending(sim) == (Mode.FAULT, Reason.NO_TRACTION)
     assert sim.rig.plant.braked
     assert sim.rig.plant.at_rest

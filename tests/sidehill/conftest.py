@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from sidehill.cli import main
-from tests.sidehill.running import SIDEHILL, Mosquitto, Operator, Service, own_settings
+from tests.sidehill.running import SIDEHILL, Mosquitto, Operator, Service, own_settings, wait_until
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def launch(idle_broker, tmp_path, cleanup):
 
 @pytest.fixture
 def connect(idle_broker, cleanup):
-    def open_client(service=None, port=idle_broker.port):
-        operator = Operator(port, service.wait_until) if service else Operator(port)
+    def open_client(service=None, port=idle_broker.port, **options):
+        operator = Operator(port, service.wait_until if service else wait_until, **options)
         cleanup.callback(operator.close)
         return operator
 

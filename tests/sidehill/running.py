@@ -15,8 +15,9 @@ import paho.mqtt.client as paho
 
 SIDEHILL = str(Path(sys.executable).with_name("sidehill"))
 LOOPBACK = "127.0.0.1"
-PREFIX = "sidehill/agv1/"
+TOPICS = ("state", "status", "vehicle", "route", "event", "ack")
 PATIENCE_S = 180  # only a failure waits this long, or a first compile on a busy machine
+IDS = count()
 
 
 def wait_until(condition, explain=lambda: ""):
@@ -45,7 +46,7 @@ def own_settings(port, folder):
 class Mosquitto:
     def __init__(self, program, folder):
         self.port = free_port()
-        config = folder / "mosquitto.conf"
+        self.config = config = folder / "mosquitto.conf"
         config.write_text(f"listener {self.port} {LOOPBACK}\nallow_anonymous true\n")
         self._command = [program, "-c", config]
         self._process = None
@@ -53,6 +54,9 @@ class Mosquitto:
     def start(self):
         self._process = subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
         wait_until(lambda: is_listening(self.port))
+
+    def signal(self, number):
+        self._process.send_signal(number)
 
     def stop(self):
         if self._process:
@@ -129,34 +133,39 @@ class Service:
 class Operator:
     """Hears everything that the vehicle publishes, and reconnects by itself."""
 
-    def __init__(self, port, wait=wait_until):
+    def __init__(self, port, wait=wait_until, vehicle="agv1", topics=TOPICS, login=None):
         self.wait = wait
-        self.heard = {"state": [], "status": [], "ack": []}
+        self.heard = {name: [] for name in topics}
+        self._prefix = prefix = f"sidehill/{vehicle}/"
         self.retained = set()
-        self._ids = count()
         subscribed = []
         self._client = client = paho.Client(paho.CallbackAPIVersion.VERSION2)
-        client.on_connect = lambda *_: client.subscribe([(PREFIX + name, 1) for name in self.heard])
+        client.on_connect = lambda *_: client.subscribe([(prefix + name, 1) for name in self.heard])
         client.on_subscribe = lambda *_: subscribed.append(True)
         client.on_message = self._hear
         client.reconnect_delay_set(0.1, 0.1)
+        if login:
+            client.username_pw_set(*login[:2])
+            client.tls_set(str(login[2]))
         client.connect(LOOPBACK, port)
         client.loop_start()
         wait_until(lambda: subscribed)
 
     def _hear(self, _client, _data, message):
-        name = message.topic.removeprefix(PREFIX)
+        name = message.topic.removeprefix(self._prefix)
         if message.retain:
             self.retained.add(name)
-        self.heard[name].append(json.loads(message.payload))
+        self.heard[name].append(json.loads(message.payload or "null"))
 
     def close(self):
         self._client.disconnect()
         self._client.loop_stop()
 
-    def publish(self, name, payload, retain=False):
+    def publish(self, name, payload, retain=False, wait=True):
         payload = payload if isinstance(payload, bytes) else json.dumps(payload)
-        self._client.publish(PREFIX + name, payload, qos=1, retain=retain).wait_for_publish(60)
+        sent = self._client.publish(self._prefix + name, payload, qos=int(wait), retain=retain)
+        if wait:
+            sent.wait_for_publish(60)
 
     def state(self, condition=lambda state: True, **wanted):
         """The first state from now on that meets the condition and has the wanted values."""
@@ -174,11 +183,14 @@ class Operator:
         acks = self.heard["ack"]
         return self.wait(lambda: next((ack for ack in acks if ack["id"] == command_id), None))
 
-    def command(self, name):
+    def ask(self, name, **fields):
+        command_id = f"c{next(IDS)}"
+        self.publish("command", {"id": command_id, "name": name, **fields})
+        return self.ack(command_id)
+
+    def command(self, name, **fields):
         """The ack's reason code, which is empty if it was accepted, and its mode."""
-        command_id = f"c{next(self._ids)}"
-        self.publish("command", {"id": command_id, "name": name})
-        ack = self.ack(command_id)
+        ack = self.ask(name, **fields)
         assert ack["accepted"] == (ack["reason_code"] == "") == (ack["reason"] == "")
         return ack["reason_code"], ack["mode"]
 

@@ -38,8 +38,8 @@ def check_rate(operator, rate_hz):
 
 def check_state(operator):
     state = operator.state(mode="ready")
-    learned = {f"learned.{name}" for name in state.pop("learned")}
-    assert state.keys() | learned == documented_fields("state")
+    nested = {f"{part}.{name}" for part in ("learned", "health") for name in state.pop(part)}
+    assert state.keys() | nested == documented_fields("state")
     assert state["rpy_rad"][0] == pytest.approx(radians(10), abs=0.01)
     assert state["brake"]
     assert state["parked"]
@@ -94,7 +94,7 @@ def test_an_operators_session(broker, launch, connect):
     latecomer = connect()
     latecomer.status(online=True)
     latecomer.state()
-    assert latecomer.retained == {"status"}
+    assert latecomer.retained == {"status", "vehicle", "route"}
 
     assert operator.command("estop") == ("", "estop")
     service.terminate()
