@@ -3,7 +3,7 @@
 from math import hypot
 
 from controller.checks import reason_to_stay, route_fault
-from controller.course import Course, place_at
+from controller.course import Course, place_at, project
 from controller.estimator.pose import guess_heading, set_pose
 from controller.jit import kernel
 from controller.manual import take_manual
@@ -130,7 +130,9 @@ def _join(parameters: Parameters, course: Course, state: State, inputs: Inputs) 
     if leg < 0:
         return Reason.OFF_ROUTE, 0.0
     if rejoining and not told:
-        return Reason.CONFIRM_REJOIN, course.legs[leg].start_m + along_m
+        found = course.legs[leg]
+        along_m, _ = project(course.points, found, along_m, state.belief[X], state.belief[Y])
+        return Reason.CONFIRM_REJOIN, found.start_m + min(max(along_m, 0.0), found.length_m)
     place = place_at(course.points, course.legs[leg], along_m)
     apart_m = hypot(state.belief[X] - place.x_m, state.belief[Y] - place.y_m)
     if apart_m > parameters.max_cross_track_m:

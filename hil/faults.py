@@ -48,7 +48,7 @@ class FaultKind(StrEnum):
     PROTECTIVE_STOP = auto()
     FIXES_LOST = auto()
     FIXES_JUMP = auto()  # by a metre, while still claiming RTK
-    RTK_FLOAT = auto()
+    RTK_FLOAT = auto()  # and 1.5 m off
     HOST_FROZEN = auto()  # these two are the service's own, and lock step plays them
     OPERATOR_LOST = auto()
 

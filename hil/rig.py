@@ -170,3 +170,4 @@ class Rig:
             fixes.offset_m = (0.0, float(on), 0.0)
         elif kind == FaultKind.RTK_FLOAT and self.receiver:
             self.receiver.quality = Quality.RTK_FLOAT if on else Quality.RTK_FIXED
+            self.receiver.offset_m = (0.0, 1.5 * on, 0.0)

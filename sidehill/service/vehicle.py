@@ -49,6 +49,7 @@ class Vehicle:
         self.ticks = self.missed_ticks = 0
         self.ticked = asyncio.Event()  # at least once
         self.listeners: list[Callable[[Event], None]] = [recorder.add]
+        self.tick_listeners: list[Callable[[bytes, bytes], None]] = []  # inputs and outputs
         self.parcel: Parcel | None = None  # the route in force
         self.gga = b""
         self.broker_heard_s = inf  # a broker that was never there has not been lost
@@ -152,6 +153,8 @@ class Vehicle:
         if parcel := self._parcels.pop(frame.route_number, None):
             self.parcel, self._events.stops = parcel, parcel.route.stops
         self.recorder.add((frame, self.parcel))
+        for listener in self.tick_listeners:
+            listener(frame.inputs, frame.outputs)
         for event in self._events.news(self.inputs, outputs):
             self._announce(event)
         if text := self._log_watch.news(frame.t_s):

@@ -143,7 +143,7 @@ def test_a_payload_lowers_the_speed_downhill_and_a_tall_one_is_a_rollover_risk()
 
     sim = standing(plane(0, 12))
     sim.tick(Command.SET_PAYLOAD, (50, 1.8, 0))
-    sim.tick()
+    wait(sim, 1)
     assert ending(sim) == (Mode.FAULT, Reason.ROLLOVER)
     assert sim.tick(Command.SET_PAYLOAD, (0, 0, 0)) == Reason.NONE
     assert sim.tick(Command.RESET) == Reason.NONE

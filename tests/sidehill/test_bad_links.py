@@ -108,9 +108,9 @@ def test_an_estop_acts_while_a_long_route_loads_and_the_disk_hangs(
     assert operator.command("estop") == ("", "estop")
     assert "far" not in [ack["id"] for ack in operator.heard["ack"]]
     operator.state(lambda state: "log_failing" in state["warnings"])
+    service.wait_until(lambda: "The disk is slow" in service.said)
     service.terminate()  # neither the disk nor the planner keeps it from ending
     assert service.finish(status=1)["unlogged_ticks"] > 300
-    assert "The disk is slow" in service.said
 
 
 def test_a_kill_or_a_power_cut_loses_under_2_s_of_the_log(

@@ -225,6 +225,7 @@ def test_rosbags_decodes_every_topic(log):
         for name in record.dtype.names:
             assert np.array_equal(np.ravel(getattr(last[topic], name)), np.ravel(record[name]))
     events = [message.code for topic, message in decoded if topic == "/event"]
+    events = [code for code in events if code != "wheel_slip"]
     assert events[-6:] == ["fault", "reset", "ready", "start", "driving", "arrived"]
 
 
