@@ -25,6 +25,7 @@ from config.errors import InputError
 from config.numerals import number_in
 from config.settings import Settings
 from config.table import Parser, Table
+from config.table_header import best_header
 
 MAX_NUMBER = 1e20  # past any clock in nanoseconds
 NO_WHEELS = (
@@ -50,7 +51,7 @@ class Drive:
 
 
 def read_drive(path: Path, settings: Settings, options: CsvOptions) -> Drive:
-    table = Table(path, {}, lambda key: is_known(key, options))
+    table = Table(path, lambda top: best_header(top, lambda key: is_known(key, options)))
     try:
         return _drive(table, settings, options)
     except UnclearError as doubt:

@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 
 from config.errors import InputError
 from config.files import open_text, quoted
-from config.terrain import Grid
+from config.raster import Raster
+from config.terrain import MAX_CELLS, MAX_HEIGHT_M
 
 MAX_BYTES = 500_000_000
 MAX_LINES = 5_000_000
-MAX_CELLS = 25_000_000
-MIN_CELL_M = 0.002  # three arc seconds, in degrees, is smaller
-MAX_HEIGHT_M = 9000.0
+MAX_COORDINATE = 1e8
 DEFAULT_NO_DATA = -9999.0
 
 KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize")
@@ -26,16 +25,17 @@ OPTIONAL_KEYS = ("nodata_value", "dx", "dy")
 Line = tuple[int, list[str]]
 
 
-def read_esri(path: Path) -> Grid:
+def read_esri(path: Path, unit_m: float = 1.0) -> Raster:
+    """unit_m is the size of the unit of its heights."""
     lines = _words(open_text(path, MAX_BYTES, MAX_LINES))
     header, body = _read_header(path, lines)
     rows, columns = _shape(path, header)
-    cell_m = _cell_m(path, header)
-    west_m, south_m = (_first_centre_m(path, header, axis, cell_m) for axis in "xy")
-    heights_m = _read_heights(
-        path, body, rows, columns, header.get("nodata_value", DEFAULT_NO_DATA)
-    )
-    return Grid(west_m, south_m, cell_m, heights_m[::-1].copy())  # the file starts in the north
+    width, height = _cell(path, header, "dx"), _cell(path, header, "dy")
+    west, south = _first_centre(path, header, "x", width), _first_centre(path, header, "y", height)
+    no_data = header.get("nodata_value", DEFAULT_NO_DATA)
+    heights = _read_heights(path, body, rows, columns, no_data, unit_m)
+    first = np.array([west, south + (rows - 1) * height])  # the file starts in the north
+    return Raster((columns, rows), first, np.diag([width, -height]), lambda *part: heights[part])
 
 
 def _words(lines: Iterable[str]) -> Iterator[Line]:
@@ -54,7 +54,7 @@ def _read_header(path: Path, lines: Iterator[Line]) -> tuple[dict[str, float], I
                 return header, chain([(number, words)], lines)
             raise InputError(
                 f"{path}, line {number}: {quoted(' '.join(words[:20]))} does not start an ESRI "
-                "ASCII grid, which begins like `ncols 60`. Export the terrain as one (.asc)."
+                "ASCII grid, which begins like `ncols 60`. Export one (.asc), or a GeoTIFF."
             )
         if key in header:
             raise InputError(f"{path}, line {number}: {key} is given twice. Keep one.")
@@ -90,27 +90,25 @@ def _shape(path: Path, header: dict[str, float]) -> tuple[int, int]:
     return int(rows), int(columns)
 
 
-def _cell_m(path: Path, header: dict[str, float]) -> float:
-    cell_m = _required(path, header, "dx" if "dx" in header else "cellsize")
-    if not math.isclose(cell_m, header.get("dy", cell_m), rel_tol=1e-6):
-        raise InputError(f"{path}: dx and dy differ. Resample the grid to square cells.")
-    if cell_m < MIN_CELL_M:
-        raise InputError(
-            f"{path}: cellsize {cell_m:g} is under {MIN_CELL_M} m. "
-            "If the grid is in degrees, project it to metres."
-        )
-    return cell_m
+def _cell(path: Path, header: dict[str, float], key: str) -> float:
+    size = _required(path, header, key if key in header else "cellsize")
+    if not 0 < size < MAX_COORDINATE:
+        raise InputError(f"{path}: cellsize should be a length above zero, not {size:g}.")
+    return size
 
 
-def _first_centre_m(path: Path, header: dict[str, float], axis: str, cell_m: float) -> float:
+def _first_centre(path: Path, header: dict[str, float], axis: str, cell: float) -> float:
     corner, centre = f"{axis}llcorner", f"{axis}llcenter"
     if (corner in header) == (centre in header):
         raise InputError(f"{path}: the header should give either {corner} or {centre}.")
-    return header[centre] if centre in header else header[corner] + cell_m / 2
+    first = header[centre] if centre in header else header[corner] + cell / 2
+    if abs(first) > MAX_COORDINATE:
+        raise InputError(f"{path}: {corner} is past {MAX_COORDINATE:g}. Mend the header.")
+    return first
 
 
 def _read_heights(
-    path: Path, body: Iterable[Line], rows: int, columns: int, no_data: float
+    path: Path, body: Iterable[Line], rows: int, columns: int, no_data: float, unit_m: float
 ) -> NDArray[np.float64]:
     values, numbers, ends = array("d"), array("q"), array("q")
     for number, words in body:
@@ -121,20 +119,19 @@ def _read_heights(
             break
     _check_layout(path, np.array(numbers), np.array(ends), rows, columns)
 
-    heights_m = np.frombuffer(values)
+    heights = np.frombuffer(values)
     # A single-precision no-data value is often printed to other digits in the header.
-    heights_m[np.isclose(heights_m, no_data, rtol=1e-5 if abs(no_data) > 1e9 else 0, atol=0)] = (
-        np.nan
-    )
-    if (unearthly := np.abs(heights_m) > MAX_HEIGHT_M).any():
+    heights[np.isclose(heights, no_data, rtol=1e-5 if abs(no_data) > 1e9 else 0, atol=0)] = np.nan
+    if (unearthly := np.abs(heights) > MAX_HEIGHT_M / unit_m).any():
         index = int(unearthly.argmax())
         raise InputError(
             f"{path}, line {numbers[np.searchsorted(ends, index, side='right')]}: "
-            f"{heights_m[index]:g} is no height in metres. If it marks a hole, set NODATA_value."
+            f"{heights[index]:g} is no height in metres. If it marks a hole, set NODATA_value; "
+            "if it is feet, add --set terrain.height_unit=ft"
         )
-    if np.isnan(heights_m).all():
+    if np.isnan(heights).all():
         raise InputError(f"{path}: every cell is no-data. Export an area that has heights.")
-    return heights_m.reshape(rows, columns)
+    return heights.reshape(rows, columns)
 
 
 def _check_layout(

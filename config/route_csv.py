@@ -1,68 +1,137 @@
-"""A route from a CSV of x, y and, if it sets any, speed."""
+"""A route from delimited text."""
 
-import re
+import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from config.errors import InputError
+from config.file_options import RouteOptions
 from config.files import quoted
-from config.route import Route
+from config.frames import DEGREES, on_the_globe
+from config.layout import Floats
+from config.route import Stop
+from config.route_given import MAX_POINTS, GivenRoute, checked_stop, with_stated_coordinates
+from config.route_header import M_PER_UNIT, column_of, route_header, unit_of
+from config.route_origin import stated_origin
+from config.route_speed import autoware_yaw_column, speed_column, speeds_m_s, yaw_unit
 from config.table import Table
+from config.table_header import MAX_HEADER_LINE, count_numbers, split
 
-MAX_COORDINATE_M = 1e8  # past any projection's false easting
-M_S_PER_UNIT = {"": 1.0, "m_s": 1.0, "km_h": 1 / 3.6, "mph": 0.44704}
-
-SPEED_WITH_UNIT = re.compile(
-    r"speed|(?:(?:max|target|ref)_)?(?:speed|velocity|vel|vx?)(?:_limit|_max)?_(m_s|km_h|mph)"
-)
-LOOKS_LIKE_A_SPEED = re.compile(
-    r"spee?d|sp[ea]+d$|veloc|geschw|vitesse|snelheid|hastighet|скорость|速度|속도"
-    r"|(?:^|_)(?:v|vx|vel|vmax|maxv|maxvel|vref|limit|tempo|knots?|kts?|kmh|kph|mph|mps)(?:_|$)"
-    r"|(?:^|_)(?:[cm]?m_s|km_h|ft_s)$"
-)
+MAX_BYTES = 200_000_000
+S_PER_UNIT = {"": 1.0, "s": 1.0, "ms": 0.001, "min": 60.0}
+MAX_SPAN_DEG = 0.5  # in degrees that is 50 km, and in metres less than the vehicle
+NO, YES = {"0", "0.0", "false", "no"}, {"1", "1.0", "true", "yes"}
 
 
-def read_route(path: Path) -> Route:
-    """An empty speed cell keeps the speed above it. With none above, there is no limit."""
-    table = Table(path, {"x": "m", "y": "m"})
-    speed_columns, m_s_per_unit = _speed_column(table)
-    values, lines = table.read(table.required_columns + speed_columns, may_be_empty=speed_columns)
-    points_m = values[:, :2].copy()
-    if (too_far := np.abs(points_m).max(axis=1) > MAX_COORDINATE_M).any():
-        raise table.error(
-            lines[too_far.argmax()],
-            f"the point is over {MAX_COORDINATE_M:g} m from the origin. Give x and y in metres.",
-        )
-    if not (points_m != points_m[:1]).any():
-        found = f"only the one on line {lines[0]}" if len(lines) else "none"
-        raise InputError(f"{path}: a route needs two different points, and this has {found}.")
-    if not speed_columns:
-        return Route(points_m, np.full(len(points_m), np.inf))
-    return Route(points_m, _filled_down(values[:, 2]) * m_s_per_unit)
+def read_csv_route(path: Path, options: RouteOptions) -> GivenRoute:
+    find_header = partial(route_header, path, options)
+    table = Table(path, find_header, options.encoding, MAX_BYTES, MAX_POINTS + MAX_HEADER_LINE)
+    axes = _axes(table, options)
+    columns = _columns(table, options, axes)
+    names: dict[str, int] = {}  # a table holds numbers, so each name stands there by its index
+    values, lines = table.read(
+        list(columns.values()),
+        may_be_empty=[column for name, column in columns.items() if name not in axes],
+        parsers={columns["stop"]: lambda cell: names.setdefault(cell.strip(), len(names))}
+        if "stop" in columns
+        else None,
+    )
+    empty = np.full(len(values), np.nan)
+    cells = dict(zip(columns, values.T, strict=True))
+    made_about = stated_origin(str(path), table.comments)
+    points, crs = values[:, :2], DEGREES if "lat" in axes else None
+    if "x" in axes:
+        points, crs = _from_x_and_y(table, options, columns, points, made_about is not None)
+    speeds = np.full(len(values), np.inf)
+    if "speed" in columns and len(values):
+        turn_unit = yaw_unit(points, cells["yaw"]) if "yaw" in cells else None
+        speeds = speeds_m_s(table, columns["speed"], options, cells["speed"], turn_unit)
+    stop_names = [*names]
+    stops = _stops(
+        table,
+        columns,
+        [stop_names[int(index)] for index in cells["stop"]] if names else [""] * len(values),
+        cells.get("wait", empty),
+        lines.tolist(),
+    )
+    heights_m = cells.get("height", empty)
+    return GivenRoute(
+        points, crs, heights_m, speeds, stops, lambda point: f"line {lines[point]}", made_about
+    )
 
 
-def _speed_column(table: Table) -> tuple[list[int], float]:
-    """The speed's column, if there is one, and the size of its unit."""
-    headings, keys = table.header.headings, table.header.keys
-    columns = [index for index, key in enumerate(keys) if LOOKS_LIKE_A_SPEED.search(key)]
-    if not columns:
-        return [], 1.0
-    names = " and ".join(quoted(headings[column]) for column in columns[:3])
-    if len(columns) > 1:
-        raise table.error(table.header.line, f"{names} each look like a speed. Keep one.")
-    match = SPEED_WITH_UNIT.fullmatch(keys[columns[0]])
-    if match is None:
+def _axes(table: Table, options: RouteOptions) -> tuple[str, str]:
+    pairs = [
+        pair
+        for pair in (("x", "y"), ("lon", "lat"))
+        if all(column_of(table.path, table.header, name) is not None for name in pair)
+    ]
+    if len(pairs) > 1 and options.coordinates is None:
         raise table.error(
             table.header.line,
-            f"{names} looks like a speed, but its unit or meaning is unclear. "
-            "Name it speed (for m/s), speed_km_h or speed_mph, or remove the column.",
+            "has both x and y, and latitude and longitude. "
+            "Choose with --set route.coordinates=metres or --set route.coordinates=lat-lon",
         )
-    return columns, M_S_PER_UNIT[match[1] or ""]
+    return pairs[-1] if options.coordinates in ("lat-lon", "lon-lat") else pairs[0]
 
 
-def _filled_down(speeds: NDArray[np.float64]) -> NDArray[np.float64]:
-    last_given = np.maximum.accumulate(np.where(np.isnan(speeds), 0, np.arange(len(speeds))))
-    filled = speeds[last_given]
-    return np.where(np.isnan(filled), np.inf, filled)
+def _columns(table: Table, options: RouteOptions, axes: tuple[str, str]) -> dict[str, int]:
+    wanted = [*axes, "stop", "wait", *["height"] * ("lat" in axes)]
+    found = {name: column_of(table.path, table.header, name) for name in wanted}
+    found |= {"speed": speed_column(table, options), "yaw": autoware_yaw_column(table)}
+    return {name: column for name, column in found.items() if column is not None}
+
+
+def _from_x_and_y(
+    table: Table, options: RouteOptions, columns: dict[str, int], points: Floats, on_a_map: bool
+) -> tuple[Floats, str | None]:
+    units = [unit_of(table.header, name, columns[name]) for name in "xy"]
+    projected = (options.coordinates or "").startswith("EPSG")
+    if on_a_map or (any(units) and not projected):
+        return points * [M_PER_UNIT[unit or max(units) or "m"] for unit in units], None
+    if options.coordinates is not None:
+        return with_stated_coordinates(points, options)
+    orders = {"lat-lon": points[:, ::-1], "lon-lat": points}
+    possible = [order for order, degrees in orders.items() if on_the_globe(degrees).all()]
+    small = possible and len(points) and 0 < np.ptp(points, axis=0).max() < MAX_SPAN_DEG
+    if small and np.abs(points).max() > 1:
+        raise table.error(
+            table.header.line,
+            f"({points[0, 0]:g}, {points[0, 1]:g}) and the rest look like degrees, not metres. "
+            f"Say which with --set route.coordinates={' or '.join([*possible, 'metres'])}",
+        )
+    return points, None
+
+
+def _stops(
+    table: Table, columns: dict[str, int], names: list[str], waits: Floats, lines: list[int]
+) -> tuple[Stop, ...]:
+    if columns.get("stop") == 0:
+        _refuse_names_like_comments(table)
+    if "wait" in columns:
+        waits = waits * S_PER_UNIT[unit_of(table.header, "wait", columns["wait"])]
+    words = {name.lower() for name in set(names)}
+    flags = bool(words & NO) and words <= NO | YES | {""}
+    marked = np.array([name.lower() in YES if flags else bool(name) for name in names], bool)
+    # A column of waits is often filled with zeros between the stops.
+    points = np.flatnonzero(marked | (np.nan_to_num(waits) != 0))
+    return tuple(
+        checked_stop(
+            f"{table.path}, line {lines[point]}",
+            point,
+            "" if flags else names[point],
+            math.nan if flags and not waits[point] else waits[point],
+        )
+        for point in points.tolist()
+    )
+
+
+def _refuse_names_like_comments(table: Table) -> None:
+    for line, text in table.comments.items():
+        if line > table.header.last_line and count_numbers(split(text, table.header.separator)) > 1:
+            raise table.error(
+                line,
+                f"{quoted(text)} could be a comment or a stop. "
+                "Remove it, or put the stop column after the coordinates.",
+            )

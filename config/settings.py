@@ -9,6 +9,7 @@ import numpy as np
 from platformdirs import user_state_path
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
+from config.file_options import RouteOptions, TerrainOptions
 from config.section import NotNegative, Number, Positive, Section, Vector
 from config.vehicle import Vehicle
 
@@ -235,6 +236,8 @@ class Settings(Section):
     position: Position = Position()
     gnss: Gnss = Gnss()
     site: Site = Site()
+    route: RouteOptions = RouteOptions()
+    terrain: TerrainOptions = TerrainOptions()
     ground: Ground = Ground()
     limits: Limits = Limits()
     protective_stop: ProtectiveStop = ProtectiveStop()
@@ -264,6 +267,9 @@ class Settings(Section):
                 "use torque or speed"
             )
         return self
+
+    def about(self, origin: Origin | None) -> Self:
+        return self.model_copy(update={"site": self.site.model_copy(update={"origin": origin})})
 
     def starting_at(self, pose: Vector) -> Self:
         position = self.position.model_copy(update={"start_pose": pose})

@@ -17,20 +17,17 @@ from config.numerals import DecimalMarks, number_in
 from config.table_header import (
     COMMENT,
     MAX_COLUMNS,
-    SEPARATORS,
+    MAX_HEADER_LINE,
     Header,
     count_numbers,
-    header_at,
     holds_cells,
     prepared,
     split,
-    tops_numbers,
 )
 
 MAX_BYTES = 500_000_000
 MAX_LINES = 5_000_000
 MAX_LINE_LENGTH = 20_000
-MAX_HEADER_LINE = 200
 BLOCK_LINES = 5000
 
 Parser = Callable[[str], float | None]
@@ -42,22 +39,26 @@ class Rows(NamedTuple):
 
 
 class Table:
-    """A file whose header names the required columns, each bare or with the unit given for it.
-
-    Where names vary, `recognises` picks the header out instead: it is asked of each heading's key.
-    """
+    """`find_header` picks the header out of the file's first lines."""
 
     def __init__(
         self,
         path: Path,
-        required: Mapping[str, str],
-        recognises: Callable[[str], bool] = lambda _: False,
+        find_header: Callable[[list[str]], Header],
+        encoding: str | None = None,
+        max_bytes: int = MAX_BYTES,
+        max_lines: int = MAX_LINES,
     ) -> None:
         self.path = path
-        lines = self._lines(open_text(path, MAX_BYTES, MAX_LINES))
+        lines = self._lines(open_text(path, max_bytes, max_lines, encoding))
         top = list(islice(lines, MAX_HEADER_LINE))
-        self.header = self._find_header(top, required, recognises)
-        self.required_columns = [self._only_column(*column) for column in required.items()]
+        if not "".join(top).strip():
+            raise InputError(f"{path}: is empty. It needs a header and rows of numbers.")
+        self.header = find_header(top)
+        if len(self.header.headings) > MAX_COLUMNS:
+            raise self.error(self.header.line, f"is over the limit of {MAX_COLUMNS} columns.")
+        # By line: all that stands above the rows and, once they are read, the comments among them.
+        self.comments = dict(enumerate(top[: self.header.last_line], 1))
         self.torn_lines: list[int] = []
         self._first_lines = top[self.header.last_line :] + list(islice(lines, 20))
         self._body: Iterator[str] = chain(self._first_lines, lines)
@@ -158,47 +159,6 @@ class Table:
             block[ends[0]] = "\n"
             self.torn_lines.append(first_line + ends[0])
 
-    def _find_header(
-        self, top: list[str], required: Mapping[str, str], recognises: Callable[[str], bool]
-    ) -> Header:
-        def count(header: Header) -> int:
-            named = sum(bool(header.columns_named(*column)) for column in required.items())
-            return named + sum(map(recognises, set(header.keys)))
-
-        def rank(header: Header) -> tuple[int, bool, bool, int]:
-            # A title or a comment may mention the names too; the header has the numbers under it.
-            commented = bool(COMMENT.match(top[header.line - 1]))
-            return count(header), tops_numbers(header, top), not commented, -header.line
-
-        headers = [
-            header_at(top, number, separator)
-            for number, text in enumerate(top, 1)
-            for separator in SEPARATORS
-            if text.strip()
-        ]
-        wanted = ", ".join(f"{name} ({unit.replace('_', '/')})" for name, unit in required.items())
-        if not headers:
-            needs = f"the columns {wanted}" if wanted else "a header and rows of numbers"
-            raise InputError(f"{self.path}: is empty. It needs {needs}.")
-        best = max(headers, key=rank)
-        if missing := [
-            name for name, unit in required.items() if not best.columns_named(name, unit)
-        ]:
-            raise self.error(
-                best.line,
-                f"{quoted(best.separator.join(best.headings))} has no column {', '.join(missing)}. "
-                f"The file needs a header that names {wanted}.",
-            )
-        if len(best.headings) > MAX_COLUMNS:
-            raise self.error(best.line, f"is over the limit of {MAX_COLUMNS} columns.")
-        return best
-
-    def _only_column(self, name: str, unit: str) -> int:
-        first, *others = self.header.columns_named(name, unit)
-        if others:
-            raise self.error(self.header.line, f"several columns are named {name}. Keep one.")
-        return first
-
     def _plain(self, block: list[str], columns: Sequence[int]) -> NDArray[np.float64] | None:
         """Full rows of plain numbers, as programs write them, are read many times faster."""
         separator, text = self.header.separator, "".join(block)
@@ -216,9 +176,8 @@ class Table:
     def _rows(self, body: Iterable[str], first_line: int) -> Iterator[tuple[int, list[str]]]:
         """The rows that hold anything, each at least as wide as the header."""
         width = len(self.header.headings)
-        uncommented = ("" if COMMENT.match(text) else text for text in body)
         reader = csv.reader(
-            prepared(uncommented, self.header.separator),
+            prepared(self._uncommented(body, first_line), self.header.separator),
             delimiter=self.header.separator,
             skipinitialspace=True,
             strict=True,
@@ -231,6 +190,12 @@ class Table:
                 line = first_line + reader.line_num
         except csv.Error as error:
             raise self.error(line, f"a quoted cell is broken ({error}). Mend its quotes.") from None
+
+    def _uncommented(self, body: Iterable[str], first_line: int) -> Iterator[str]:
+        for line, text in enumerate(body, first_line):
+            if is_comment := COMMENT.match(text):
+                self.comments[line] = text
+            yield "" if is_comment else text
 
     def _fitted(self, row: list[str], width: int, line: int) -> list[str]:
         if "".join(row[width:]) and count_numbers(row[width:]):

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
@@ -11,6 +11,7 @@ from config.headings import heading_key
 from config.numerals import number_in
 
 MAX_COLUMNS = 500
+MAX_HEADER_LINE = 200
 MAX_HEADER_LINES = 60  # with line breaks inside its cells
 SEPARATORS = ",;\t| "
 # A spreadsheet's #N/A or #REF! stands where a number should be, so it is no comment.
@@ -33,10 +34,6 @@ class Header:
     def keys(self) -> list[str]:
         return [heading_key(heading) for heading in self.headings[:MAX_COLUMNS]]
 
-    def columns_named(self, name: str, unit: str) -> list[int]:
-        names = (name, f"{name}_{unit}")
-        return [index for index, key in enumerate(self.keys) if key in names]
-
 
 def prepared(lines: Iterable[str], separator: str) -> Iterable[str]:
     if separator != " ":
@@ -47,6 +44,24 @@ def prepared(lines: Iterable[str], separator: str) -> Iterable[str]:
 def split(text: str, separator: str) -> list[str]:
     lines = prepared([text], separator)
     return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def best_header(top: list[str], recognises: Callable[[str], bool]) -> Header:
+    """The line, and the separator, that give the most headings whose keys are recognised."""
+
+    def rank(header: Header) -> tuple[int, bool, bool, int]:
+        # A title or a comment may mention the names too; the header has the numbers under it.
+        commented = bool(COMMENT.match(top[header.line - 1]))
+        count = sum(map(recognises, set(header.keys)))
+        return count, tops_numbers(header, top), not commented, -header.line
+
+    headers = (
+        header_at(top, number, separator)
+        for number, text in enumerate(top, 1)
+        for separator in SEPARATORS
+        if text.strip()
+    )
+    return max(headers, key=rank)
 
 
 def header_at(top: list[str], line: int, separator: str) -> Header:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_CELLS = 25_000_000
+MAX_HEIGHT_M = 9000.0
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -18,6 +21,12 @@ class Grid:
     south_m: float
     cell_m: float
     heights_m: NDArray[np.float64]
+    whole_m: tuple[float, ...] = ()  # the west, south, east and north edges of the file it is from
+
+    @property
+    def coverage(self) -> str:
+        west_m, south_m, east_m, north_m = self.whole_m or np.concatenate(self.corners_m)
+        return f"x {west_m:.1f} to {east_m:.1f} and y {south_m:.1f} to {north_m:.1f}"
 
     @property
     def corners_m(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -4,16 +4,25 @@ from pathlib import Path
 
 from config.errors import InputError
 from config.route import Route
-from config.route_csv import read_route
+from config.route_file import read_route, read_route_and_origin
 from config.settings import Settings
 from config.terrain import Grid
 from config.terrain_file import read_terrain
 from controller.planning.prepare import Prepared, prepare
 
 
+def read_offline(settings: Settings, route_file: Path) -> tuple[Settings, Route]:
+    """For commands that move no real vehicle: with no site.origin, the route may supply one.
+
+    Use the settings that come back for everything else, so that all is in the route's frame.
+    """
+    route, origin = read_route_and_origin(route_file, settings)
+    return settings.about(origin), route
+
+
 def prepare_files(settings: Settings, route_file: Path, terrain_file: Path | None) -> Prepared:
-    route = read_route(route_file)
-    terrain = read_terrain(terrain_file, route.points_m) if terrain_file else None
+    route = read_route(route_file, settings)
+    terrain = read_terrain(terrain_file, settings, route.points_m) if terrain_file else None
     return prepare_named(settings, route, terrain, str(route_file))
 
 

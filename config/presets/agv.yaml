@@ -106,6 +106,20 @@ site:
   # [[0, -5], [40, -5], [40, 20], [0, 20]]
   fence: null
 
+route:                    # all but laps settle what a file leaves open. See docs/routes-and-terrain.md
+  laps: 1                 # or forever
+  columns: null           # of a CSV with no header that is understood, like x,y,skip,speed
+  coordinates: null       # metres, lat-lon, lon-lat, or a code like EPSG:32633
+  speed_column: null      # its heading, where several look like a speed
+  speed_unit: null        # m/s, km/h, mph, or ignore to drop the file's speeds
+  track: null             # of several in a GPX or GeoJSON file: a number from 1, a name, or all
+  encoding: null          # like cp1252, where the names of stops are not in Unicode
+
+terrain:
+  crs: null               # a code like EPSG:32633, or map to take the file's numbers as they are
+  height_unit: null       # m or ft
+  height_offset_m: 0      # added to every height of a grid: the geoid's, to match a receiver
+
 ground:
   ray_offset_m: 0         # moves each wheel's ray outboard along its axle
   rear_axle_pose: null    # 4 × 4, in your own model's frame; `sidehill ground` then places the model

@@ -10,7 +10,7 @@ from sidehill.cli.common import Config, Overrides, TerrainFile, compiling, parse
 
 
 def cosim(
-    route: Annotated[Path, typer.Option(metavar="FILE", help="A CSV of x, y and perhaps speed.")],
+    route: Annotated[Path, typer.Option(metavar="FILE", help="A route in CSV, GPX or GeoJSON.")],
     start: Annotated[
         str | None,
         typer.Option(metavar="X,Y,YAW", help="Where it stands. Default: the route's first pose."),
@@ -21,15 +21,18 @@ def cosim(
 ) -> None:
     """Drive an outside simulator: a JSON line in and one out for each 10 ms tick."""
     from config.loading import load_settings
+    from config.terrain_file import read_terrain
     from sidehill.core import Core, compile_step
-    from sidehill.routes import prepare_files
+    from sidehill.routes import prepare_named, read_offline
     from sidehill.simulation.cosim import converse
 
     pose = parse_pose("--start", start) if start else None
     # A simulator's gyro is square with the body, unless the settings say otherwise.
     settings = load_settings(config, overrides or (), {"imu": {"gyro_leak": [0, 0]}})
+    settings, given = read_offline(settings, route)
+    grid = read_terrain(terrain, settings, given.points_m) if terrain else None
     with compiling():
-        prepared = prepare_files(settings, route, terrain)
+        prepared = prepare_named(settings, given, grid, str(route))
         compile_step(settings)
     core = Core(settings.starting_at(pose or settings.position.start_pose or prepared.start_pose))
     core.load(prepared.course)

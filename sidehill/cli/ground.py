@@ -14,7 +14,7 @@ from sidehill.cli.common import Config, Json, Overrides, parse_pose, show
 
 def ground(
     terrain: Annotated[
-        Path, typer.Option(metavar="FILE", help="An ESRI ASCII grid, or shapes in YAML.")
+        Path, typer.Option(metavar="FILE", help="An ESRI ASCII grid, a GeoTIFF, or shapes in YAML.")
     ],
     pose: Annotated[
         str, typer.Option(metavar="X,Y,YAW", help="The rear axle's place, in metres and radians.")
@@ -32,15 +32,12 @@ def ground(
 
     x_m, y_m, yaw_rad = parse_pose("--pose", pose)
     settings = load_settings(config, overrides or ())
-    grid = read_terrain(terrain, np.array([[x_m, y_m]]))
+    grid = read_terrain(terrain, settings, np.array([[x_m, y_m]]))
     found = ground_pose(settings, grid, x_m, y_m, yaw_rad)
     if found is None:
-        west_m, south_m = grid.west_m - grid.cell_m / 2, grid.south_m - grid.cell_m / 2
-        rows, columns = grid.heights_m.shape
-        east_m, north_m = west_m + columns * grid.cell_m, south_m + rows * grid.cell_m
         raise InputError(
             f"{terrain}: at --pose={pose} a wheel is off the map or over a hole in it. "
-            f"The map covers x {west_m:.1f} to {east_m:.1f} and y {south_m:.1f} to {north_m:.1f}."
+            f"The map covers {grid.coverage}."
         )
     lines = [
         *_pose_lines("", found.translation_m, found.rpy_rad),

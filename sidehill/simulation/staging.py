@@ -1,14 +1,16 @@
 """Puts a scenario together with what the user gave, ready for either host to run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import cos, radians, sin
 from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
 
 from config.errors import InputError
 from config.loading import load_settings
 from config.route import Route
-from config.route_csv import read_route
 from config.settings import Origin, Settings
 from config.shapes import shapes_grid
 from config.terrain import Grid
@@ -17,7 +19,7 @@ from controller.planning.prepare import Prepared
 from hil.devices.imu_mount import ImuMount
 from hil.scenario import Scenario, draw_route
 from hil.world import World
-from sidehill.routes import prepare_named
+from sidehill.routes import prepare_named, read_offline
 
 SOMEWHERE = Origin(latitude_deg=46.5, longitude_deg=15.8, height_m=340.0)
 
@@ -39,19 +41,23 @@ def stage(
 ) -> Stage:
     seed = scenario.seed if seed is None else seed
     settings = _with_standard_board(_calibrated_settings(scenario, config, overrides, seed))
-    route, name = _route(scenario, route_file)
-    terrain = _terrain(scenario, route, route_file, terrain_file)
+    settings, route, name = _route(scenario, settings, route_file)
+    terrain = _terrain(scenario, settings, route, route_file, terrain_file)
     known_terrain = terrain if scenario.mapped or terrain_file else None
     prepared = prepare_named(settings, route, known_terrain, name)
     pose = _true_start(scenario, settings, prepared)
     if scenario.start.surveyed:
         settings = settings.starting_at(pose)
     if settings.site.origin is None:
-        origin = SOMEWHERE.model_copy(update={"map_m": (pose[0], pose[1], 0.0)})
-        settings = settings.model_copy(
-            update={"site": settings.site.model_copy(update={"origin": origin})}
-        )
-    return Stage(World(scenario, settings, route, terrain, pose, seed), prepared)
+        settings = _placed_somewhere(settings, pose[0], pose[1])
+    return Stage(World(scenario, settings, route, _without_holes(terrain), pose, seed), prepared)
+
+
+def _placed_somewhere(settings: Settings, x_m: float, y_m: float) -> Settings:
+    """The receiver needs an origin. It is made up, so no later terrain is reprojected about it."""
+    origin = SOMEWHERE.model_copy(update={"map_m": (x_m, y_m, 0.0)})
+    terrain = settings.terrain.model_copy(update={"crs": "map"})
+    return settings.about(origin).model_copy(update={"terrain": terrain})
 
 
 def _calibrated_settings(
@@ -74,30 +80,61 @@ def _with_standard_board(settings: Settings) -> Settings:
     return settings.model_copy(update={"bridge": bridge, "drive": drive})
 
 
-def _route(scenario: Scenario, route_file: Path | None) -> tuple[Route, str]:
+def _route(
+    scenario: Scenario, settings: Settings, route_file: Path | None
+) -> tuple[Settings, Route, str]:
     given = route_file or scenario.route
     if isinstance(given, list):
-        return draw_route(given), "the scenario's route"
-    return read_route(Path(given)), str(given)
+        route = draw_route(given)
+        if settings.route.laps != 1:
+            route = replace(route, repeats=settings.route.repeats)
+        return settings, route, "the scenario's route"
+    return *read_offline(settings, Path(given)), str(given)
 
 
 def _terrain(
-    scenario: Scenario, route: Route, route_file: Path | None, terrain_file: Path | None
+    scenario: Scenario,
+    settings: Settings,
+    route: Route,
+    route_file: Path | None,
+    terrain_file: Path | None,
 ) -> Grid:
     given = terrain_file or ([] if route_file else scenario.terrain)
     if isinstance(given, list):
         return shapes_grid(given, route.points_m)
-    terrain = read_terrain(Path(given), route.points_m)
+    terrain = read_terrain(Path(given), settings, route.points_m)
     low_m, high_m = terrain.corners_m
     outside = ((route.points_m < low_m) | (route.points_m > high_m)).any(axis=1)
     if outside.any():
         x_m, y_m = route.points_m[outside.argmax()]
         raise InputError(
-            f"{given}: spans x {low_m[0]:.1f} to {high_m[0]:.1f} and y {low_m[1]:.1f} to "
-            f"{high_m[1]:.1f}, but the route reaches ({x_m:.1f}, {y_m:.1f}). A simulated vehicle "
-            "needs ground under it: give both in one frame."
+            f"{given}: spans {terrain.coverage}, but the route reaches ({x_m:.1f}, {y_m:.1f}). "
+            "A simulated vehicle needs ground under it, half a cell inside the edge: give both "
+            "in one frame, or name theirs in terrain.crs and route.coordinates."
         )
+    _refuse_holes(str(given), terrain, route)
     return terrain
+
+
+def _refuse_holes(name: str, terrain: Grid, route: Route) -> None:
+    along_m = np.cumsum([0, *np.hypot(*np.diff(route.points_m, axis=0).T)])
+    every_m = np.linspace(0, along_m[-1], min(int(2 * along_m[-1] / terrain.cell_m) + 2, 10**7))
+    points_m = np.column_stack([np.interp(every_m, along_m, axis) for axis in route.points_m.T])
+    columns, rows = np.rint((points_m - terrain.corners_m[0]) / terrain.cell_m).astype(int).T
+    if (unknown := np.isnan(terrain.heights_m[rows, columns])).any():
+        x_m, y_m = points_m[unknown.argmax()]
+        raise InputError(
+            f"{name}: has no height at ({x_m:.1f}, {y_m:.1f}), {every_m[unknown.argmax()]:.1f} m "
+            "along the route. A simulated vehicle needs ground under it: fill the hole."
+        )
+
+
+def _without_holes(terrain: Grid) -> Grid:
+    """Beside the route, the true ground in a hole is level with the nearest that is known."""
+    if not (holes := np.isnan(terrain.heights_m)).any():
+        return terrain
+    nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
+    return replace(terrain, heights_m=terrain.heights_m[tuple(nearest)])
 
 
 def _true_start(

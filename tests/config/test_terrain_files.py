@@ -5,9 +5,8 @@ import pytest
 from scipy.interpolate import RegularGridInterpolator
 
 from config.errors import InputError
-from config.esri import read_esri
 from config.shapes import MAX_CELLS, Bank, Bump, Plane, Ramp, Rolling, shapes_grid
-from config.terrain_file import read_terrain
+from tests.config.reading import read_terrain
 
 HEADER = "ncols 3\nnrows 2\nxllcorner 100\nyllcorner 200\ncellsize 2\nNODATA_value -9999\n"
 GRID = HEADER + "1.5 2 3\n4 -9999 6\n"
@@ -51,7 +50,7 @@ def test_every_way_of_saving_gives_the_same_grid(saved, form):
         ("", "holds no heights"),
         (HEADER, "holds no heights"),
         ("x,y\n1,2\n", "line 1: .*does not start an ESRI"),
-        (b"II*\0", "is binary"),
+        (b"\x89PNG\0\0", "is binary"),
         (GRID.replace("cellsize 2\n", ""), "lacks cellsize"),
         (GRID.replace("xllcorner 100\n", ""), "either xllcorner or xllcenter"),
         (GRID.replace("xllcorner 100", "xllcorner inf"), "line 3: xllcorner should have one"),
@@ -59,7 +58,7 @@ def test_every_way_of_saving_gives_the_same_grid(saved, form):
         (GRID.replace("nrows 2", "nrows 1"), "2 or more"),
         (GRID.replace("nrows 2", "nrows 1e9"), "limit of 25,000,000 cells"),
         (GRID.replace("cellsize 2", "cellsize 0.000278"), "in degrees"),
-        (GRID.replace("cellsize 2", "dx 2\ndy 3"), "square cells"),
+        (GRID.replace("cellsize 2", "cellsize 0"), "above zero"),
         (HEADER + "1 2 3\n", "line 7: .*6 heights, and there are only 3"),
         (GRID + "7 8 9\n", "line 9: .*there are more"),
         (HEADER + "1 2\n3 4\n5 6\n", "Swap nrows and ncols"),
@@ -73,7 +72,7 @@ def test_every_way_of_saving_gives_the_same_grid(saved, form):
 )
 def test_a_bad_grid_is_refused_with_its_cause_and_place(saved, content, message):
     with pytest.raises(InputError, match=rf"hill\.asc.*{message}"):
-        read_esri(saved(content, "hill.asc"))
+        read_terrain(saved(content, "hill.asc"), POINTS_M)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +85,7 @@ def test_a_bad_grid_is_refused_with_its_cause_and_place(saved, content, message)
 )
 def test_real_grids(field_data, name, west_m, south_m, no_data):
     path = field_data / "terrain" / name
-    grid, north_first = read_esri(path), np.loadtxt(path, skiprows=6)
+    grid, north_first = read_terrain(path, [(0, 0), (1e6, 1e7)]), np.loadtxt(path, skiprows=6)
     assert (grid.west_m, grid.south_m) == (west_m, south_m)
     expected = np.where(north_first == no_data, np.nan, north_first)[::-1]
     np.testing.assert_array_equal(grid.heights_m, expected)

@@ -136,5 +136,5 @@ def test_a_route_that_leaves_the_simulated_ground_is_bad_input(sidehill, tmp_pat
     (tmp_path / "out.csv").write_text("x,y\n1,3\n9,3\n")
     outcome = sidehill("sim", "--route", "out.csv", "--terrain", "yard.asc")
     assert outcome.status == 2
-    assert "yard.asc: spans x 0.0 to 6.0" in outcome.err
+    assert "yard.asc: spans x -1.0 to 7.0" in outcome.err
     assert "(9.0, 3.0)" in outcome.err

@@ -1,0 +1,154 @@
+"""A route from GeoJSON: a line, or failing that a polygon's outline, or its points in order."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from config.errors import InputError
+from config.file_options import RouteOptions
+from config.files import open_text, quoted
+from config.frames import DEGREES
+from config.layout import Floats
+from config.numerals import number_in
+from config.route import Stop
+from config.route_given import M_S_PER_UNIT, MAX_POINTS, GivenRoute, checked_stop
+from config.route_lines import MAX_BYTES, Line, Mark, route_along
+
+MEMBERS = {"featurecollection": "features", "geometrycollection": "geometries"}
+KINDS = ("linestring", "polygon", "point")
+
+
+class Part(NamedTuple):
+    """One line, outline or point."""
+
+    place: str
+    kind: str
+    positions: Any
+    properties: dict[str, Any]
+    continues: bool
+
+
+def read_geojson(path: Path, options: RouteOptions) -> GivenRoute:
+    text = open_text(path, MAX_BYTES, MAX_BYTES, options.encoding).read()
+    if not text.strip():
+        raise InputError(f"{path}: is empty. It needs a LineString.")
+    if text.count("[") > 2 * MAX_POINTS:  # before they are all in memory
+        raise InputError(f"{path}: is over the limit of {MAX_POINTS:,} points. Export fewer.")
+    try:
+        document = json.loads(text, parse_int=float)
+        parts = list(_parts(path, document, "the geometry", {}))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}, column {error.colno}: is not valid JSON ({error.msg}). "
+            "Mend it, or export it again."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply to be GeoJSON.") from None
+    drawn, outlines, points = ([part for part in parts if part.kind == kind] for kind in KINDS)
+    lines = [_line(path, part, options) for part in drawn or outlines]
+    rows = np.array([_rows(path, part)[0] for part in points]).reshape(-1, 3)
+    stops = [stop for index, part in enumerate(points) if (stop := _stop(path, part, index))]
+    crs = _crs(path, document, options)
+    if not lines:
+        return route_along(path, [Line("points", "", rows, tuple(stops))], [], crs, options)
+    marks = [Mark(points[stop.point].place, rows[stop.point, :2], stop) for stop in stops]
+    return route_along(path, lines, marks, crs, options)
+
+
+def _parts(path: Path, node: Any, place: str, properties: dict[str, Any]) -> Iterator[Part]:
+    kind = str(node.get("type")).lower() if isinstance(node, dict) else ""
+    if kind in MEMBERS:
+        for number, member in enumerate(_list(path, place, node.get(MEMBERS[kind])), 1):
+            inner = f"feature {number}" if "feature" in kind else f"{place}, part {number}"
+            yield from _parts(path, member, inner, properties)
+    elif kind == "feature":
+        given = node["properties"] if isinstance(node.get("properties"), dict) else {}
+        if node.get("geometry") is not None:
+            lower = {key.lower(): value for key, value in given.items()}
+            yield from _parts(path, node["geometry"], place, lower)
+    elif (single := kind.removeprefix("multi")) in KINDS:
+        coordinates = _list(path, place, node.get("coordinates"))
+        for number, shape in enumerate([coordinates] if single == kind else coordinates, 1):
+            inner = place if single == kind else f"{place}, part {number}"
+            if _list(path, inner, shape):
+                positions = {"linestring": shape, "polygon": shape[0], "point": [shape]}[single]
+                yield Part(inner, single, positions, properties, number > 1 and single != "polygon")
+    else:
+        raise InputError(
+            f"{path}, {place}: has no GeoJSON type. "
+            'A route is like {"type": "LineString", "coordinates": [[lon, lat], ...]}'
+        )
+
+
+def _list(path: Path, place: str, value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f"{path}, {place}: needs a list in place of {quoted(json.dumps(value))}.")
+    return value
+
+
+def _number(value: Any) -> float:
+    number = number_in(value) if isinstance(value, str) else value
+    return number if isinstance(number, float) and math.isfinite(number) else math.nan
+
+
+def _rows(path: Path, part: Part) -> Floats:
+    rows = np.full((len(_list(path, part.place, part.positions)), 3), np.nan)
+    for index, position in enumerate(part.positions):
+        numbers = [*map(_number, position[:3])] if isinstance(position, list) else []
+        if len(numbers) < 2 or math.isnan(numbers[0] + numbers[1]):
+            raise InputError(
+                f"{path}, {part.place}, point {index + 1}: {quoted(json.dumps(position))} "
+                "is not two finite numbers. Write [longitude, latitude]."
+            )
+        rows[index, : len(numbers)] = numbers
+    return rows
+
+
+def _property(path: Path, part: Part, key: str) -> float:
+    """NaN where it is left out."""
+    value = part.properties.get(key)
+    if math.isnan(number := _number(value)) and value not in (None, ""):
+        raise InputError(
+            f"{path}, {part.place}: {key} is {quoted(str(value))}. Write a number, with no unit."
+        )
+    return number
+
+
+def _name(value: Any) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value or "").strip()
+
+
+def _line(path: Path, part: Part, options: RouteOptions) -> Line:
+    unit = options.speed_unit or "m/s"
+    speed_m_s = (
+        math.nan if unit == "ignore" else _property(path, part, "speed") * M_S_PER_UNIT[unit]
+    )
+    limit_m_s = math.inf if math.isnan(speed_m_s) else speed_m_s
+    name = _name(part.properties.get("name"))
+    return Line(part.place, name, _rows(path, part), (), limit_m_s, part.continues)
+
+
+def _stop(path: Path, part: Part, index: int) -> Stop | None:
+    """`stop` is its name, or true to go by `name`."""
+    stop, wait_s = part.properties.get("stop"), _property(path, part, "wait_s")
+    if not stop and (math.isnan(wait_s) or wait_s == 0):
+        return None
+    name = _name(stop if stop and stop is not True else part.properties.get("name"))
+    return checked_stop(f"{path}, {part.place}", index, name, wait_s)
+
+
+def _crs(path: Path, document: dict[str, Any], options: RouteOptions) -> str:
+    """QGIS and GDAL still write the `crs` member of GeoJSON's first edition."""
+    stated = json.dumps(document.get("crs"))
+    if stated == "null" or "CRS84" in stated.upper() or options.coordinates:
+        return DEGREES
+    if code := re.search(r"EPSG\D{0,20}(?:[\d.]{1,6}[:/])?(\d{4,6})", stated, re.IGNORECASE):
+        return f"EPSG:{code[1]}"
+    raise InputError(
+        f"{path}: its crs is unknown. Name it, as in --set route.coordinates=EPSG:32633 or metres"
+    )

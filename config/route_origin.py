@@ -1,0 +1,33 @@
+"""The comment line in which a route in metres states the origin that it was made about."""
+
+import re
+
+from config.errors import InputError
+from config.settings import Origin
+from config.yaml_file import checked
+
+MARK = re.compile(r"site\.origin\s*[:=]", re.IGNORECASE)
+KEY = re.compile(r"([a-z_]+)\s*[:=]")
+NUMBER = re.compile(r"[^\s,;|\"{}\[\]]+")
+
+
+def origin_line(origin: Origin) -> str:
+    """It has no separator, so a spreadsheet keeps it in one cell."""
+    return (
+        f"# site.origin: latitude_deg={origin.latitude_deg} longitude_deg={origin.longitude_deg} "
+        f"height_m={origin.height_m} map_m={' '.join(map(str, origin.map_m))}"
+    )
+
+
+def stated_origin(source: str, comments: dict[int, str]) -> Origin | None:
+    origins: dict[Origin, int] = {}
+    for line, text in comments.items():
+        if mark := MARK.search(text):
+            _, *parts = KEY.split(text[mark.end() :].lower().replace("\N{MINUS SIGN}", "-"))
+            values = [NUMBER.findall(part) for part in parts[1::2]]
+            fields = [value[0] if len(value) == 1 else value for value in values]
+            stated = dict(zip(parts[::2], fields, strict=True))
+            origins[checked(Origin, stated, f"{source}, line {line}: site.origin")] = line
+        if len(origins) > 1:
+            raise InputError(f"{source}, line {line}: states a second site.origin. Keep one.")
+    return next(iter(origins), None)
