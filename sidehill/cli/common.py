@@ -26,11 +26,13 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
 ]
 RouteFile = Annotated[
-    Path | None, typer.Option("--route", metavar="FILE", help="A CSV of x, y and perhaps speed.")
+    Path | None, typer.Option("--route", metavar="FILE", help="CSV, GPX or GeoJSON.")
 ]
 TerrainFile = Annotated[
     Path | None,
-    typer.Option("--terrain", metavar="FILE", help="An ESRI ASCII grid, or shapes in YAML."),
+    typer.Option(
+        "--terrain", metavar="FILE", help="An ESRI ASCII grid, a GeoTIFF, or shapes in YAML."
+    ),
 ]
 Duration = Annotated[
     float | None,

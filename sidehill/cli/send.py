@@ -4,12 +4,15 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from config.errors import InputError
 from sidehill.cli.common import Config, Duration, Json, Overrides, show, tell
+
+if TYPE_CHECKING:
+    from config.file_options import RouteOptions
 
 
 def send(
@@ -24,7 +27,7 @@ def send(
 
     \b
     start, pause, resume, stop, estop, reset
-    load_route FILE
+    load_route FILE                      with any --set route.KEY=VALUE
     set_pose x_m=1 y_m=2 yaw_rad=0
     set_payload mass_kg=20 height_m=0.5
     limit_speed speed_m_s=0.5            or =none
@@ -39,7 +42,7 @@ def send(
 
     settings = load_settings(config, overrides or ())
     name = name.lower().replace("e-stop", "estop").replace("-", "_")
-    command = None if name == "rtcm" else _command(name, words or [])
+    command = None if name == "rtcm" else _command(name, words or [], settings.route)
 
     async def converse() -> dict[str, Any] | None:
         async with sender(settings.mqtt, listening=command is not None) as sending:
@@ -61,10 +64,10 @@ def send(
         raise typer.Exit(0 if ack["accepted"] else 1)
 
 
-def _command(name: str, words: list[str]) -> dict[str, Any]:
+def _command(name: str, words: list[str], options: "RouteOptions") -> dict[str, Any]:
     import json
 
-    from config.files import read_bytes
+    from config.files import open_text
     from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, CommandPayload, MalformedError, parse
     from sidehill.mqtt.sender import command_from_words
 
@@ -72,8 +75,14 @@ def _command(name: str, words: list[str]) -> dict[str, Any]:
         if len(words) != 1:
             raise InputError("Give the route's file: sidehill send load_route rows.csv")
         file = Path(words[0])
-        text = read_bytes(file, MAX_ROUTE_BYTES).decode("utf-8-sig", "replace")
-        return {"name": name, "file_name": file.name, "text": text}
+        text = open_text(file, MAX_ROUTE_BYTES, MAX_ROUTE_BYTES, options.encoding).read()
+        chosen = options.model_dump(mode="json", exclude={"encoding"}, exclude_unset=True)
+        return {
+            "name": name,
+            "file_name": typer.format_filename(file.name),
+            "options": chosen,
+            "text": text,
+        }
     command = command_from_words(name, words)
     try:
         order = parse(CommandPayload, json.dumps({"tick": 0, **command}).encode()).root

@@ -12,7 +12,8 @@ INCOMING: dict[str, type[BaseModel]] = {
     "command": incoming.CommandPayload,
     "fix": incoming.FixPayload,
 }
-MODELS = INCOMING | {
+MODELS: dict[str, type[BaseModel]] = {
+    **INCOMING,
     "state": outgoing.StatePayload,
     "status": outgoing.StatusPayload,
     "vehicle": outgoing.VehiclePayload,

@@ -10,11 +10,13 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from config.errors import InputError
+from config.file_options import RouteOptions
 from config.route import Route
-from config.route_csv import read_route
+from config.route_file import read_route
 from config.settings import Settings
 from config.terrain import Grid
 from config.terrain_file import read_terrain
+from config.yaml_file import checked
 from controller.parameters import make_parameters
 from controller.payload import carry
 from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, LoadRoute, MalformedError, parse
@@ -34,7 +36,7 @@ def plan(
         ):
             return late
         route = _read(command, settings)
-    grid = read_terrain(terrain, route.points_m) if isinstance(terrain, Path) else terrain
+    grid = read_terrain(terrain, settings, route.points_m) if isinstance(terrain, Path) else terrain
     course = prepare_named(_laden(settings, request), route, grid, route.name).course
     header = course.header[0]
     # A payload that is aboard is a fact. The step then refuses to drive the route with it.
@@ -48,6 +50,8 @@ def plan(
 def _read(command: LoadRoute, settings: Settings) -> Route:
     """Through the same readers as a file on the command line."""
     text, suffix = command.text, Path(command.file_name).suffix
+    usual = {} if text is None else settings.route.model_dump(exclude={"encoding"})
+    options = checked(RouteOptions, usual | command.options, "options")
     if text is None:
         rows = (",".join(map(repr, point)) for point in command.points or ())
         text, suffix = "\n".join(["x_m,y_m,speed_m_s", *rows]), ".csv"
@@ -55,7 +59,10 @@ def _read(command: LoadRoute, settings: Settings) -> Route:
         path = Path(folder, "route").with_suffix(suffix if suffix[1:].isalnum() else ".csv")
         path.write_text(text, encoding="utf-8")
         try:
-            return replace(read_route(path), name=command.file_name)
+            return replace(
+                read_route(path, settings.model_copy(update={"route": options})),
+                name=command.file_name,
+            )
         except InputError as error:
             raise InputError(str(error).replace(str(path), command.file_name)) from None
 

@@ -92,6 +92,14 @@ def check_manual_and_rejoin(operator, send):
     operator.state(parked=True)
 
 
+def check_a_file_is_sent_with_its_options(operator, send):
+    Path("lap.csv").write_text("X;Y;Velocity\n0;0;1,8\n6;0;1,8\n", "utf-16")
+    asking = send("load-route", "lap.csv")
+    assert (asking.status, "route.speed_unit" in asking.out) == (1, True)
+    assert send("load-route", "lap.csv", "--set=route.speed_unit=km/h").status == 0
+    operator.wait(lambda: operator.heard["route"][-1]["name"] == "lap.csv")
+
+
 def check_nothing_stale_moves_it(operator):
     tick = operator.state()["tick"]
     assert operator.command("start", tick=tick - 201) == ("stale", "ready")
@@ -120,6 +128,7 @@ def test_a_days_work_and_its_log(broker, launch, connect, sidehill, tmp_path):
     check_bad_routes(operator)
     check_a_payload_keeps_the_place(operator, send)
     check_manual_and_rejoin(operator, send)
+    check_a_file_is_sent_with_its_options(operator, send)
     check_nothing_stale_moves_it(operator)
     for topic in ("state", "status", "vehicle", "route", "event", "ack"):
         schema = json.loads((manual.DOCS / "schemas" / f"{topic}.json").read_text())
