@@ -31,6 +31,7 @@ class Body(Section):
     mass_kg: Positive = 50.0
     cg_ahead_m: Positive = 0.27
     cg_height_m: Positive = 0.25
+    max_twist_m: Positive = 0.08
 
 
 class Tyres(Section):

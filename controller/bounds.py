@@ -42,7 +42,7 @@ def corridor_error_m(parameters: Parameters, course: Course, state: State) -> fl
 
 @kernel
 def outside_fence(parameters: Parameters, state: State) -> bool:
-    return not _fits(parameters, (state.belief[X], state.belief[Y]), state.belief[YAW])
+    return not fits_fence(parameters, (state.belief[X], state.belief[Y]), state.belief[YAW])
 
 
 @kernel
@@ -57,11 +57,13 @@ def heading_out_of_fence(parameters: Parameters, course: Course, state: State) -
     place = place_at(course.points, course.legs[state.leg], state.along_m + ahead_m)
     x_m = place.x_m - state.cross_track_m * sin(place.heading_rad)
     y_m = place.y_m + state.cross_track_m * cos(place.heading_rad)
-    return outside_fence(parameters, state) or not _fits(parameters, (x_m, y_m), place.heading_rad)
+    return outside_fence(parameters, state) or not fits_fence(
+        parameters, (x_m, y_m), place.heading_rad
+    )
 
 
 @kernel
-def _fits(parameters: Parameters, origin_m: Point, yaw_rad: float) -> bool:
+def fits_fence(parameters: Parameters, origin_m: Point, yaw_rad: float) -> bool:
     """The footprint is inside if base_link is, and no part of the fence runs through it."""
     count, cosine, sine = parameters.fence_count, cos(yaw_rad), sin(yaw_rad)
     inside = count == 0

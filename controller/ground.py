@@ -136,10 +136,11 @@ def map_disagrees(state: State) -> bool:
 
 
 @entry
-def survey(parameters: Table, course: Course, roll_rad: Floats, pitch_rad: Floats) -> None:
-    """Follow the ground along a whole route. Both angles are NaN where it is unknown."""
+def survey(parameters: Table, course: Course, stances: Floats) -> None:
+    """Follow the ground along a whole route: a row for each field of Stance, NaN where unknown."""
     for index in range(len(course.points)):
         point = course.points[index]
         contacts_m = contacts_on_map(parameters[0], course, point.x_m, point.y_m, point.heading_rad)
         stance = stance_on(parameters[0], contacts_m)
-        roll_rad[index], pitch_rad[index] = stance.roll_rad, stance.pitch_rad
+        stances[0, index], stances[1, index] = stance.height_m, stance.roll_rad
+        stances[2, index], stances[3, index] = stance.pitch_rad, stance.twist_m

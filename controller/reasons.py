@@ -81,8 +81,8 @@ TEXTS = {
     Reason.OFF_ROUTE: "The vehicle is not on the route, facing along it. Move it there.",
     Reason.AT_ROUTE_END: "The vehicle is at the end of the route. Move it to the start.",
     Reason.ROUTE_TOO_STEEP: (
-        "{:.1f} m along the route, the ground is steeper than the brake and tyres hold or than "
-        "tilt and tipping allow. Take the route another way."
+        "{:.1f} m along the route, the ground is steeper than the motor, brake, tyres, tilt or "
+        "tipping allow. Take the route another way."
     ),
     Reason.ROUTE_TOO_TIGHT: (
         "{:.1f} m along the route, the vehicle cannot turn within limits.cross_track_m of it. "

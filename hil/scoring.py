@@ -16,10 +16,11 @@ REVERSED_M_S = 0.05
 
 class Tally(Protocol):
     reach_m: float  # how far along the route to look for the nearest segment
+    repeats: int  # laps still to come after this one
     first: int  # the points that bound the present leg
     last: int
     segment: int
-    progress_m: float
+    progress_m: float  # into this lap
     furthest_m: float
     cross_track_m: float  # left of the direction of travel
     route_course_rad: float
@@ -43,7 +44,7 @@ class Score:
         self._points = np.ascontiguousarray(np.column_stack(columns))
         self._record = Record[Tally](Tally)
         self.tally = self._record.fields
-        self.tally.reach_m = 5 * wheel_base_m
+        self.tally.reach_m, self.tally.repeats = 5 * wheel_base_m, route.repeats
 
     def add(self, truth: Table) -> None:
         _add(self._points, self._record.array, truth)
@@ -65,24 +66,35 @@ def _add(points: Floats, tallies: Table, truths: Table) -> None:
     tally.square_sum += tally.cross_track_m**2 * step_m
     tally.distance_m += step_m
     tally.furthest_m = max(tally.furthest_m, tally.progress_m) if tally.distance_m > 0 else -inf
-    if tally.last == len(points) - 1 or tally.progress_m < points[tally.last, DISTANCE] - 0.2:
+    final = tally.last == len(points) - 1 and tally.repeats == 0
+    if final or tally.progress_m < points[tally.last, DISTANCE] - 0.2:
         tally.roll_back_m = max(tally.roll_back_m, tally.furthest_m - tally.progress_m)
 
 
 @kernel
 def _choose_leg(points: Floats, tally: Tally, truth: Truth) -> None:
-    """The next leg begins when the vehicle, near the end of this one, really turns back."""
-    if tally.last > 0:
-        turned_back = truth.speed_m_s * points[tally.first, DIRECTION] < -REVERSED_M_S
-        to_go_m = points[tally.last, DISTANCE] - tally.progress_m
-        length_m = points[tally.last, DISTANCE] - points[tally.first, DISTANCE]
-        if tally.last == len(points) - 1 or not turned_back or to_go_m > min(length_m / 2, 1.0):
-            return
+    if tally.last > 0 and not _leg_is_over(points, tally, truth):
+        return
+    if tally.last == len(points) - 1:
+        tally.last, tally.repeats = 0, tally.repeats - 1
     tally.first = tally.segment = tally.last
     tally.progress_m, tally.furthest_m = points[tally.first, DISTANCE], -inf
     direction = points[tally.first, DIRECTION]
     while tally.last < len(points) - 1 and points[tally.last, DIRECTION] == direction:
         tally.last += 1
+
+
+@kernel
+def _leg_is_over(points: Floats, tally: Tally, truth: Truth) -> bool:
+    """When the vehicle really turns back near its end, or drives on past it into another lap."""
+    direction, ends_lap = points[tally.first, DIRECTION], tally.last == len(points) - 1
+    to_go_m = points[tally.last, DISTANCE] - tally.progress_m
+    if ends_lap and tally.repeats == 0:
+        return False
+    if ends_lap and points[0, DIRECTION] == direction:
+        return bool(to_go_m < 0)
+    length_m = points[tally.last, DISTANCE] - points[tally.first, DISTANCE]
+    return bool(truth.speed_m_s * direction < -REVERSED_M_S and to_go_m <= min(length_m / 2, 1.0))
 
 
 @kernel

@@ -88,3 +88,9 @@ def goal_miss_m(sim):
 def position_error_m(sim):
     x_m, y_m, _ = sim.outputs.position_m
     return hypot(x_m - sim.truth.x_m, y_m - sim.truth.y_m)
+
+
+def unchecked(sim):
+    """As if its route had passed the check, which leaves the step's own protections to act."""
+    sim.stage.prepared.course.header["problem"] = Reason.NONE
+    return sim

@@ -24,6 +24,9 @@ body:
   mass_kg: 50             # the heaviest that it will be, unless set_payload tells it of each load
   cg_ahead_m: 0.27        # of the rear axle
   cg_height_m: 0.25
+  # How high a block under one wheel can be before another wheel leaves the floor. A rigid frame
+  # on hard tyres allows about 0.005. A route over ground that twists more fails its check.
+  max_twist_m: 0.08
 
 tyres:
   # Slip angle for each g of side load: about 0.1 on concrete and 0.35 on grass.

@@ -1,7 +1,7 @@
 """Turns a route's points into a smooth path that the vehicle can steer along."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,6 @@ MAX_LENGTH_M = 200_000.0
 MIN_LENGTH_M = 0.001
 # A kink at a cusp up to this is bent away gently. A larger one is steered out like a corner.
 GENTLE_KINK_RAD = 0.15
-# A point's own stretch of the path or the route reaches this many turning radii either way.
-OWN_STRETCH_RADII = 3.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,8 @@ class Leg:
     heading_rad: NDArray[np.float64]  # (n,) of the nose, unwrapped
     curvature_per_m: NDArray[np.float64]  # (n,) positive when steering left, in reverse too
     speed_limit_m_s: NDArray[np.float64]  # (n,) the given limit, without its sign
+    stations_m: NDArray[np.float64]  # (n,) which part of the given route each point stands for
+    stop: int = 0  # the number of the named stop at its end
 
     @property
     def length_m(self) -> float:
@@ -47,9 +47,9 @@ class Leg:
 @dataclass(frozen=True)
 class SmoothPath:
     legs: list[Leg]
+    given_m: NDArray[np.float64]  # the station of each given point
     departure_m: float  # the furthest that a given point lies from its own stretch of the path
     excursion_m: float  # the furthest that the path strays from its own stretch of the route
-    excursion_at_m: float  # where, as distance along the path
 
 
 def smooth_path(route: Route, vehicle: Vehicle) -> SmoothPath:
@@ -58,19 +58,20 @@ def smooth_path(route: Route, vehicle: Vehicle) -> SmoothPath:
     scales = Scales.of(vehicle)
     points = route.points_m[:, 0] + 1j * route.points_m[:, 1]
     legs: list[Leg] = []
-    length_m = departure_m = excursion_m = excursion_at_m = 0.0
+    given_m = np.zeros(len(points))
+    length_m = departure_m = excursion_m = 0.0
     for first, last, direction in cusps.split(points, route.speeds_m_s, scales.standstill_m):
         part = Route(route.points_m[first : last + 1], route.speeds_m_s[first : last + 1])
         heading_rad = legs[-1].heading_rad[-1] if legs else None
         place = f"route points {first + 1} to {last + 1}"
         smoothed = _smooth_leg(part, direction, heading_rad, scales, place)
         departure_m = max(departure_m, smoothed.departure_m)
-        if smoothed.excursion_m > excursion_m:
-            excursion_m, excursion_at_m = smoothed.excursion_m, length_m + smoothed.excursion_at_m
-        legs += smoothed.legs
+        excursion_m = max(excursion_m, smoothed.excursion_m)
+        legs += [replace(leg, stations_m=leg.stations_m + given_m[first]) for leg in smoothed.legs]
+        given_m[first : last + 1] = smoothed.given_m + given_m[first]
         length_m += legs[-1].length_m
         _check_length(length_m)  # loops can make the path much longer than the route
-    return SmoothPath(legs, departure_m, excursion_m, excursion_at_m)
+    return SmoothPath(legs, given_m, departure_m, excursion_m)
 
 
 def _smooth_leg(
@@ -103,11 +104,12 @@ def _smooth_leg(
         heading_rad=course_rad + nose_rad,
         curvature_per_m=direction * curvature,
         speed_limit_m_s=np.abs(route.speeds_m_s[segments_at(given_m, path_m)]),
+        stations_m=path_m,
     )
-    reach_m = OWN_STRETCH_RADII * scales.turning_radius_m
-    departure_m, _ = deviation.furthest(given, given_m, path, path_m, reach_m)
-    excursion_m, sample = deviation.furthest(path, path_m, given, given_m, reach_m)
-    return SmoothPath([leg], departure_m, excursion_m, sample * leg.spacing_m)
+    reach_m = scales.own_stretch_m
+    departure_m = deviation.furthest(given, given_m, path, path_m, reach_m)
+    excursion_m = deviation.furthest(path, path_m, given, given_m, reach_m)
+    return SmoothPath([leg], given_m, departure_m, excursion_m)
 
 
 def _check_length(length_m: float) -> None:

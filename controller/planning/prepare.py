@@ -1,20 +1,22 @@
 """A route and its terrain, as given, become the Course that the step drives."""
 
 from dataclasses import dataclass
+from math import inf, isfinite
 
 import numpy as np
 
 from config.layout import Floats, Record, Table, layout
-from config.route import Route
+from config.route import FOREVER, Route
 from config.settings import Settings
 from config.terrain import Grid
-from controller.bounds import TIPPING_SHARE, tipping_along
 from controller.course import POINT, Course, Header, Leg, empty_course
-from controller.ground import survey
 from controller.parameters import Parameters, make_parameters
+from controller.planning.check import find_problems
+from controller.planning.gauges import Ground, follow
 from controller.planning.path import SmoothPath, smooth_path
-from controller.planning.speed_plan import plan_speed
-from controller.reasons import Reason
+from controller.planning.problems import Problem
+from controller.planning.speed_plan import driving_time_s, plan_speed
+from controller.planning.stops import cut_at_stops
 
 MARGIN_M = 10.0
 
@@ -24,6 +26,30 @@ class Prepared:
     course: Course
     route: Route  # as given
     departure_m: float  # how far the smooth path and the given points are apart, at the most
+    problems: tuple[Problem, ...]  # in order of distance
+    driving_s: float  # for one lap, without its waits
+
+    @property
+    def obstacle(self) -> Problem | None:
+        """The first problem that makes the route undrivable."""
+        return next((problem for problem in self.problems if problem.blocks), None)
+
+    @property
+    def drivable(self) -> bool:
+        return self.obstacle is None
+
+    @property
+    def lap_time_s(self) -> float:
+        """With its timed waits. A wait for resume counts as none."""
+        return self.driving_s + sum(filter(isfinite, self.course.legs["wait_s"].tolist()))
+
+    @property
+    def time_s(self) -> float:
+        """For all laps. At the end of the last it has arrived, and does not wait."""
+        if self.route.repeats >= FOREVER:
+            return inf
+        last_wait_s = float(np.nan_to_num(self.course.legs[-1].wait_s, posinf=0.0))
+        return (self.route.repeats + 1) * self.lap_time_s - last_wait_s
 
     @property
     def summary(self) -> str:
@@ -40,20 +66,22 @@ class Prepared:
 
 def prepare(settings: Settings, route: Route, terrain: Grid | None = None) -> Prepared:
     parameters = make_parameters(settings)
-    path = smooth_path(route, settings.vehicle)
-    legs, points = _tabulate(path)
+    path = cut_at_stops(smooth_path(route, settings.vehicle), route, settings.vehicle)
+    legs, points = _tabulate(path, route)
     margin_m = MARGIN_M + settings.limits.cross_track_m + settings.vehicle.length_m
     bare = terrain_course(terrain, route.points_m, margin_m) if terrain else empty_course()
     course = bare._replace(legs=legs, points=points)
-    steep_at_m = _plan(parameters, course, path)
-
     header = course.header[0]
-    header.length_m = legs[-1].start_m + legs[-1].length_m
-    if path.excursion_m > settings.limits.cross_track_m:
-        header.problem, header.problem_at_m = Reason.ROUTE_TOO_TIGHT, path.excursion_at_m
-    elif steep_at_m is not None:
-        header.problem, header.problem_at_m = Reason.ROUTE_TOO_STEEP, steep_at_m
-    return Prepared(course, route, max(path.departure_m, path.excursion_m))
+    header.length_m, header.repeats = legs[-1].start_m + legs[-1].length_m, route.repeats
+    ground = follow(parameters, course)
+    driving_s = _plan(parameters, course, path, ground)
+
+    problems = find_problems(settings, route, path, course, ground)
+    departure_m = max(path.departure_m, path.excursion_m)
+    prepared = Prepared(course, route, departure_m, problems, driving_s)
+    if obstacle := prepared.obstacle:
+        header.problem, header.problem_at_m = obstacle.refusal, obstacle.from_m
+    return prepared
 
 
 def terrain_course(terrain: Grid, points_m: Floats, margin_m: float) -> Course:
@@ -72,7 +100,7 @@ def terrain_course(terrain: Grid, points_m: Floats, margin_m: float) -> Course:
     return empty_course()._replace(header=header.array, heights_m=heights_m)
 
 
-def _tabulate(path: SmoothPath) -> tuple[Table, Table]:
+def _tabulate(path: SmoothPath, route: Route) -> tuple[Table, Table]:
     legs = np.zeros(len(path.legs), layout(Leg))
     points = np.zeros(sum(len(leg.points_m) for leg in path.legs), POINT)
     first, start_m = 0, 0.0
@@ -80,7 +108,8 @@ def _tabulate(path: SmoothPath) -> tuple[Table, Table]:
         count = len(leg.points_m)
         length_m = (count - 1) * leg.spacing_m
         last = first + count - 1
-        legs[number] = (first, last, leg.direction, leg.spacing_m, start_m, length_m, 0, 0.0)
+        stop = leg.stop, route.stops[leg.stop - 1].wait_s if leg.stop else 0.0
+        legs[number] = (first, last, leg.direction, leg.spacing_m, start_m, length_m, *stop)
         rows = points[first : first + count]
         rows["x_m"], rows["y_m"] = leg.points_m.T
         rows["heading_rad"], rows["curvature_per_m"] = leg.heading_rad, leg.curvature_per_m
@@ -88,24 +117,19 @@ def _tabulate(path: SmoothPath) -> tuple[Table, Table]:
     return legs, points
 
 
-def _plan(parameters: Record[Parameters], course: Course, path: SmoothPath) -> float | None:
-    """Fill in slope and speed. Returns where the ground first becomes too steep, if it does."""
+def _plan(
+    parameters: Record[Parameters], course: Course, path: SmoothPath, ground: Ground
+) -> float:
+    """Fill in slope and speed. Returns the time that they take to drive."""
     points = course.points
-    roll_rad, pitch_rad = np.empty(len(points)), np.empty(len(points))
-    survey(parameters.array, course, roll_rad, pitch_rad)
-    points["mapped"] = np.isfinite(pitch_rad)
+    points["mapped"] = ground.mapped
     # Unknown ground is planned as level, and the step then goes by the slope that it feels.
-    roll_rad, pitch_rad = np.nan_to_num(roll_rad), np.nan_to_num(pitch_rad)
+    roll_rad, pitch_rad = np.nan_to_num(ground.roll_rad), np.nan_to_num(ground.pitch_rad)
     points["pitch_rad"] = pitch_rad
-    too_steep = np.arccos(np.cos(roll_rad) * np.cos(pitch_rad)) > parameters.fields.max_tilt_rad
-    tipping = np.empty(len(points))
-    tipping_along(parameters.array, roll_rad, pitch_rad, tipping)
-    too_steep |= tipping > TIPPING_SHARE
-    steep_at_m: list[float] = []
+    driving_s = 0.0
     for row, leg in zip(course.legs, path.legs, strict=True):
         span = slice(row.first, row.last + 1)
-        speeds_m_s, braking_m_s2 = plan_speed(parameters, leg, roll_rad[span], pitch_rad[span])
+        speeds_m_s = plan_speed(parameters, leg, roll_rad[span], pitch_rad[span])
         points["speed_m_s"][span] = speeds_m_s
-        steep = np.flatnonzero(too_steep[span] | (braking_m_s2 < 0))
-        steep_at_m.extend(row.start_m + steep[:1] * row.spacing_m)
-    return min(steep_at_m, default=None)
+        driving_s += driving_time_s(parameters.fields, speeds_m_s, leg.spacing_m)
+    return driving_s

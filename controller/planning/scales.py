@@ -8,6 +8,7 @@ from config.vehicle import Vehicle
 
 # Samples cannot describe a curve that turns further than this from one to the next.
 MAX_TURN_PER_SAMPLE_RAD = 0.2
+OWN_STRETCH_RADII = 3.0
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Scales:
     standstill_m: float  # points that stay this close together are one place
     tolerance_m: float  # how far the path may leave the route just to be calm
     dense_m: float  # points further apart than this are taken as exact
+
+    @property
+    def own_stretch_m(self) -> float:
+        """How far a point's own stretch of the path or the route reaches, either way."""
+        return OWN_STRETCH_RADII * self.turning_radius_m
 
     @classmethod
     def of(cls, vehicle: Vehicle) -> Self:

@@ -1,5 +1,7 @@
 """The speed at each point of a leg, from the route, its curves and the ground under it."""
 
+from math import log
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
@@ -8,6 +10,8 @@ from controller.grip import limits_along
 from controller.maths import G_M_S2
 from controller.parameters import Parameters
 from controller.planning.path import Leg
+from controller.speed.phases import FADE_S, PRELOAD_S
+from controller.speed.target import CREEP_M_S, EASE_S
 
 SLOWEST_M_S = 0.05
 STANDSTILL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
@@ -18,8 +22,7 @@ YAW_INERTIA = 0.55  # gyration radius², over wheelbase times the centre of grav
 
 def plan_speed(
     parameters: Record[Parameters], leg: Leg, roll_rad: Floats, pitch_rad: Floats
-) -> tuple[Floats, Floats]:
-    """The planned speed, and the deceleration that the brake alone would give, at each point."""
+) -> Floats:
     vehicle = parameters.fields
     grip_m_s, braking_m_s2 = np.empty_like(roll_rad), np.empty_like(roll_rad)
     slope_and_curve = (roll_rad, pitch_rad, _demand_per_m(vehicle, leg))
@@ -36,7 +39,24 @@ def plan_speed(
     limit_m_s[-1] = 0.0
     available_m_s2 = braking_m_s2 + G_M_S2 * vehicle.rolling_resistance
     slowing_m_s2 = np.clip(0.6 * available_m_s2, MIN_SLOWING_M_S2, vehicle.accel_m_s2)
-    return _slow_in_time(limit_m_s, slowing_m_s2, leg.spacing_m), braking_m_s2
+    planned_m_s = _slow_in_time(limit_m_s, slowing_m_s2, leg.spacing_m)
+    # A vehicle that stands short of a leg comes up at its first speed, however short the leg is.
+    if len(planned_m_s) == 2:
+        planned_m_s[0] = max(planned_m_s[0], min(limit_m_s[0], STANDSTILL_M_S))
+    return planned_m_s
+
+
+def driving_time_s(vehicle: Parameters, planned_m_s: Floats, spacing_m: float) -> float:
+    """For one leg, from the motor taking the weight until the brake has it again."""
+    gained = 2 * vehicle.accel_m_s2 * spacing_m * np.arange(len(planned_m_s))
+    limits = np.append(0.0, planned_m_s[1:] ** 2)
+    speeds_m_s = np.sqrt(np.maximum(np.minimum.accumulate(limits - gained) + gained, 0.0))
+    means_m_s = np.maximum((speeds_m_s[1:] + speeds_m_s[:-1]) / 2, CREEP_M_S)
+    # The last of the speed dies away exponentially, down to a creep.
+    approach_s = 2 / vehicle.speed_gain_per_s * max(log(means_m_s.max() / CREEP_M_S) - 1, 0.0)
+    setting_off_s = PRELOAD_S + vehicle.brake_release_s + EASE_S
+    parking_s = 1.5 * vehicle.brake_engage_s + FADE_S
+    return float(setting_off_s + (spacing_m / means_m_s).sum() + approach_s + parking_s)
 
 
 def _demand_per_m(vehicle: Parameters, leg: Leg) -> Floats:

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, demo, ground, hil, replay, run, sim, vehicle
+from sidehill.cli import cosim, demo, ground, hil, replay, route, run, sim, vehicle
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -27,6 +27,7 @@ for command in (
     vehicle.vehicle,
 ):
     app.command()(command)
+app.add_typer(route.app)
 
 
 def main() -> None:

@@ -2,18 +2,36 @@
 
 import numpy as np
 
+from config.route import FOREVER
 from controller.course import Course
+from controller.reasons import Reason
 from controller.records import Mode, Outputs
 from hil.verdict import Observed
 
 START_UP_S = 15.0
 SETTLING_S = 15.0
+ENDLESS_LAPS = 3
+
+
+def with_an_end(course: Course) -> Course:
+    """A route that repeats for ever is cut to a few laps."""
+    if course.header[0].repeats < FOREVER:
+        return course
+    header = course.header.copy()
+    header["repeats"] = ENDLESS_LAPS - 1
+    return course._replace(header=header)
+
+
+def waits_for_resume(outputs: Outputs) -> bool:
+    return outputs.reason == Reason.AT_STOP and outputs.mode == Mode.PAUSED
 
 
 def patience_s(course: Course) -> float:
-    """Long enough to crawl the whole route."""
+    """Long enough to crawl every lap, and to wait at every stop."""
     slowest_m_s = np.clip(course.points["speed_m_s"], 0.02, 0.1).mean()
-    return float(2 * course.header[0].length_m / slowest_m_s + 30 * len(course.legs))
+    header, waits_s = course.header[0], np.nan_to_num(course.legs["wait_s"], posinf=SETTLING_S)
+    lap_s = 2 * header.length_m / slowest_m_s + 30 * len(course.legs) + waits_s.sum()
+    return float((header.repeats + 1) * lap_s)
 
 
 class Ending:
@@ -34,5 +52,7 @@ class Ending:
         if outputs.mode == Mode.DRIVING:
             self._busy_s = t_s
             return t_s > self._began_s + self._driving_s
+        if waits_for_resume(outputs):
+            return t_s > self._busy_s + SETTLING_S
         settled = outputs.parked or t_s > self._busy_s + self._parked_s + 3
         return (settled and observed.parked_s >= self._parked_s) or t_s > self._busy_s + SETTLING_S

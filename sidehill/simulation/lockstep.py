@@ -12,7 +12,7 @@ from hil.faults import FaultKind
 from hil.rig import Rig
 from sidehill.bridge import Bridge, send_outputs
 from sidehill.core import Core, Frame, order
-from sidehill.simulation.ending import Ending, patience_s
+from sidehill.simulation.ending import Ending, patience_s, waits_for_resume, with_an_end
 from sidehill.simulation.staging import Stage
 
 
@@ -73,10 +73,16 @@ class LockStep:
         return False
 
     def run(self, on_tick: Callable[[], object] = lambda: None, parked_s: float = 0.01) -> None:
-        """Until it has halted and stood braked for a while, or has plainly failed to."""
-        ending = Ending(self.rig.t_s, parked_s, patience_s(self.stage.prepared.course))
+        """Until it has halted and stood braked for a while, or has plainly failed to.
+
+        It plays the operator at a stop that waits for `resume`.
+        """
+        course = self.stage.prepared.course
+        if (ended := with_an_end(course)) is not course:
+            self.core.load(ended)
+        ending = Ending(self.rig.t_s, parked_s, patience_s(ended))
         while True:
-            self.tick()
+            self.tick(Command.RESUME if waits_for_resume(self.outputs) else Command.NONE)
             on_tick()
             if ending.has_come(self.rig.t_s, self.outputs, self.rig.observed):
                 return

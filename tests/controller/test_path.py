@@ -194,7 +194,6 @@ def test_a_corner_is_rounded_no_worse_than_by_an_arc(degrees, spacing_m):
     path = drivable(route(filled([-20, 0, 20 * np.exp(1j * angle)], spacing_m)))
     arc_m = CORNER_RADIUS_M * (1 / np.cos(angle / 2) - 1)
     assert max(path.departure_m, path.excursion_m) < min(arc_m + 0.03, 1.2 * CORNER_RADIUS_M)
-    assert path.excursion_at_m == pytest.approx(20, abs=3 * CORNER_RADIUS_M)
     assert path.legs[0].points_m[:250, 1] == pytest.approx(0, abs=1e-6)
 
 

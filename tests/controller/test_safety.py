@@ -29,6 +29,7 @@ from tests.driving import (
     simulate,
     straight,
     trace,
+    unchecked,
     wait,
 )
 
@@ -38,7 +39,7 @@ YARD = "site.fence=[[-2, -3], [8, -3], [8, 3], [-2, 3]]"
 
 @pytest.mark.parametrize("rise_deg", [0, -10])
 def test_it_stops_with_its_nose_inside_the_fence_and_will_not_go_on(rise_deg):
-    sim = simulate([straight(14)], plane(rise_deg), overrides=[YARD])
+    sim = unchecked(simulate([straight(14)], plane(rise_deg), overrides=[YARD]))
     sim.run()
     assert ending(sim) == (Mode.FAULT, Reason.FENCE)
     assert 7 < sim.truth.x_m + NOSE_M < 8
@@ -55,14 +56,14 @@ def test_a_route_that_keeps_inside_the_fence_is_driven_to_its_end():
 
 def test_a_corner_of_the_fence_that_would_touch_only_the_vehicles_side_stops_it():
     notch = "site.fence=[[-2, -3], [20, -3], [20, 3], [6.1, 3], [6, 0.25], [5.9, 3], [-2, 3]]"
-    sim = simulate([straight(14)], overrides=[notch])
+    sim = unchecked(simulate([straight(14)], overrides=[notch]))
     sim.run()
     assert ending(sim) == (Mode.FAULT, Reason.FENCE)
     assert sim.truth.x_m + NOSE_M < 6
 
 
 def test_it_does_not_start_outside_the_fence():
-    sim = simulate([straight(5)], overrides=["site.fence=[[20, 0], [30, 0], [30, 9]]"])
+    sim = unchecked(simulate([straight(5)], overrides=["site.fence=[[20, 0], [30, 0], [30, 9]]"]))
     sim.run()
     assert ending(sim) == (Mode.READY, Reason.FENCE)
 
@@ -195,6 +196,7 @@ def test_counters_that_wrap_and_a_reboot_cause_no_jump(monkeypatch, direction):
 @pytest.fixture(scope="module")
 def mid_route():
     sim = simulate([straight(3), arc(3, 90)], plane(4, 8), mapped=True, overrides=[YARD])
+    unchecked(sim)
     drive_to(sim, 2.5)
     return sim
 

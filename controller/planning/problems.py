@@ -1,0 +1,134 @@
+"""What can be wrong with a route, and what to do about it. No code is ever reused."""
+
+from math import degrees
+from typing import NamedTuple
+
+from controller.reasons import Reason
+
+STEEP, UNFIT = Reason.ROUTE_TOO_STEEP, Reason.ROUTE_UNFIT
+
+
+class Kind(NamedTuple):
+    refusal: Reason  # the step's answer to `start`; NONE for what is only a warning
+    unit: str
+    text: str  # of the figure, the limit and a stop's name; angles are in degrees here
+
+
+KINDS = {
+    "too_tight": Kind(
+        Reason.ROUTE_TOO_TIGHT,
+        "m",
+        "To turn here the vehicle would leave the route by {0:.2f} m, and limits.cross_track_m is "
+        "{1:.2f} m. Widen the turn, or reverse there with a negative speed.",
+    ),
+    "tilt": Kind(
+        STEEP,
+        "rad",
+        "The ground tilts {0:.1f}°, and limits.tilt_rad is {1:.1f}°. Take the route round it.",
+    ),
+    "rollover": Kind(
+        STEEP,
+        "share",
+        "The slope is {0:.0%} of what would tip the vehicle over, and {1:.0%} is allowed. Take the "
+        "route round it, or carry the load lower.",
+    ),
+    "motor": Kind(
+        STEEP,
+        "N",
+        "The motor has to give {0:.0f} N, and {1:.0f} N of drive.max_force_n can be counted on. "
+        "Find a gentler grade, or carry less.",
+    ),
+    "brake": Kind(
+        STEEP,
+        "N",
+        "The brake has to hold {0:.0f} N, and {1:.0f} N of brake.max_force_n can be counted on. "
+        "Find a gentler grade, or carry less.",
+    ),
+    "tyres": Kind(
+        STEEP,
+        "N",
+        "The rear tyres have to grip with {0:.0f} N, and tyres.friction gives {1:.0f} N here. Find "
+        "a gentler slope. They grip best with the nose straight uphill.",
+    ),
+    "twist": Kind(
+        UNFIT,
+        "m",
+        "The ground twists by {0:.3f} m under the wheels, and one lifts at body.max_twist_m, "
+        "{1:.3f} m. Cross edges squarely, or go round.",
+    ),
+    "off_map": Kind(
+        UNFIT,
+        "m",
+        "A wheel is off the terrain map for {0:.1f} m. Give a map that covers the route, in the "
+        "same frame.",
+    ),
+    "hole": Kind(
+        UNFIT,
+        "m",
+        "A wheel is over a hole in the terrain map for {0:.1f} m. Survey that ground, or go round.",
+    ),
+    "outside_fence": Kind(
+        UNFIT, "m", "The footprint reaches {0:.2f} m outside site.fence. Move the route inside."
+    ),
+    "lap_gap": Kind(
+        UNFIT,
+        "m",
+        "The route repeats, but ends {0:.2f} m from its start, and {1:.2f} m is allowed. Bring it "
+        "back to its first point.",
+    ),
+    "lap_heading": Kind(
+        UNFIT,
+        "rad",
+        "The route repeats, but ends facing {0:.0f}° from how it starts, and {1:.0f}° is allowed. "
+        "Start and end it in the middle of a straight, or come back in reverse.",
+    ),
+    "near_fence": Kind(
+        Reason.NONE,
+        "m",
+        "The footprint clears site.fence by only {0:.2f} m, so an ordinary error may stop the "
+        "vehicle. Leave {1:.2f} m or more.",
+    ),
+    "stop_missed": Kind(
+        Reason.NONE,
+        "m",
+        "The vehicle will stand {0:.2f} m from the stop {2}, since the path is rounded there. Put "
+        "the stop on a straight or a gentle curve.",
+    ),
+}
+
+
+class Problem(NamedTuple):
+    code: str
+    from_m: float  # along the smooth path, like the vehicle's progress
+    to_m: float
+    place_m: tuple[float, float]  # where it is worst
+    figure: float  # there
+    limit: float
+    stop: str = ""  # its name, if the problem is with one
+
+    @property
+    def refusal(self) -> Reason:
+        return KINDS[self.code].refusal
+
+    @property
+    def blocks(self) -> bool:
+        """Whether it makes the route undrivable."""
+        return self.refusal != Reason.NONE
+
+    @property
+    def unit(self) -> str:
+        return KINDS[self.code].unit
+
+    @property
+    def message(self) -> str:
+        scale = degrees(1) if self.unit == "rad" else 1.0
+        return KINDS[self.code].text.format(scale * self.figure, scale * self.limit, self.stop)
+
+    @property
+    def stretch(self) -> str:
+        first, last = f"{self.from_m:.1f}", f"{self.to_m:.1f}"
+        return f"{first} m" if first == last else f"{first} to {last} m"
+
+    def __str__(self) -> str:
+        x_m, y_m = self.place_m
+        return f"{self.stretch}, at x {x_m:z.1f}, y {y_m:z.1f}: {self.message}"

@@ -1,0 +1,135 @@
+"""The report on a route's check: where its problems lie, and how near its limits the rest is."""
+
+from math import degrees
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from config.layout import Floats
+from config.settings import Settings
+from controller.parameters import make_parameters
+from controller.planning.gauges import Ground, distances_m, follow, read_gauges
+from controller.planning.prepare import Prepared
+from controller.planning.problems import Problem
+from sidehill.reports.figures import AMBER, BLUE, GREEN, INK, PURPLE, RED, Series
+from sidehill.reports.map_figure import landmark, map_figure, marks, terrain_caption, track
+from sidehill.reports.page import (
+    Html,
+    KeyFigure,
+    Verdict,
+    caption,
+    card,
+    key_figures,
+    plot,
+    table,
+    tag,
+    write_page,
+)
+from sidehill.reports.route_profile import profile_card
+from sidehill.route_check import counted, duration, first_problems, headline, remarks, stops
+
+MAX_ROWS = 200
+STRETCH_POINTS = 200
+
+
+def write_route_report(path: Path, title: str, settings: Settings, prepared: Prepared) -> None:
+    ground = follow(make_parameters(settings), prepared.course)
+    problems, halts = first_problems(prepared, MAX_ROWS), stops(prepared)
+    parts = [key_figures(_key_figures(settings, prepared, ground))]
+    parts.append(_map_card(settings, prepared, problems, halts[:MAX_ROWS]))
+    if problems:
+        parts.append(_listing("Problems", [*map(_problem_row, problems)], len(prepared.problems)))
+    if halts:
+        parts.append(_listing("Stops", [*map(_stop_row, halts[:MAX_ROWS])], len(halts)))
+    parts.append(profile_card(settings, prepared.course, ground, problems))
+    first = [f"The first is {prepared.obstacle.from_m:.1f} m along."] if prepared.obstacle else []
+    verdict = Verdict(prepared.drivable, headline(prepared), [*first, *remarks(prepared)])
+    subtitle = "A route check. The figures come from the settings and the map: nothing was driven."
+    write_page(path, title, subtitle, verdict, *parts)
+
+
+def _key_figures(settings: Settings, prepared: Prepared, ground: Ground) -> list[KeyFigure]:
+    route = prepared.route
+    points = counted(len(route.points_m), "point")
+    figures = [KeyFigure("Length as given", f"{route.length_m:,.1f}", "m", points)]
+    if prepared.drivable:
+        time_s = prepared.lap_time_s if route.repeats else prepared.time_s
+        top = f"at up to {prepared.course.points['speed_m_s'].max():.2f} m/s"
+        figures.append(
+            KeyFigure("Expected time", duration(time_s), "a lap" * bool(route.repeats), top)
+        )
+    if ground.mapped.any():
+        gauges = read_gauges(settings, prepared.course, ground)
+        worst = {gauge.code: gauge.figures.max() for gauge in gauges}
+        tilt_deg, twist_cm = degrees(worst["tilt"]), 100 * worst["twist"]
+        limit = f"limit: {degrees(settings.limits.tilt_rad):.1f}°"
+        figures.append(KeyFigure("Steepest tilt", f"{tilt_deg:.1f}°", "", limit))
+        limit = f"limit: {100 * settings.body.max_twist_m:.1f} cm"
+        figures.append(KeyFigure("Greatest twist", f"{twist_cm:.1f}", "cm", limit))
+    return figures
+
+
+def _map_card(
+    settings: Settings, prepared: Prepared, problems: list[Problem], halts: list[dict[str, Any]]
+) -> Html:
+    course, overlays = prepared.course, []
+    if fence := settings.site.fence:
+        x_m, y_m = np.array([*fence, fence[0]], dtype=float).T
+        overlays.append(track("fence", x_m, y_m, PURPLE))
+        overlays[-1]["line"]["dash"] = "dash"
+    for name, colour, blocks in (("warning", AMBER, False), ("problem", RED, True)):
+        if chosen := [problem for problem in problems if problem.blocks == blocks]:
+            overlays += _stretches(prepared, chosen, name, colour)
+    start, end = course.points[0], course.points[-1]
+    overlays.append(landmark("start", start.x_m, start.y_m, GREEN, "bottom"))
+    overlays.append(landmark("end", end.x_m, end.y_m, INK, "top"))
+    if halts:
+        places = [(*halt["place_m"], halt["name"]) for halt in halts]
+        overlays.append(marks("stop", places, BLUE, "square"))
+    return card(
+        "Map", caption(terrain_caption(course)), plot(map_figure(course, overlays), "map", "map")
+    )
+
+
+def _stretches(prepared: Prepared, problems: list[Problem], name: str, colour: str) -> list[Series]:
+    """The route in colour along each, and a mark where it is worst."""
+    points, along_m = prepared.course.points, distances_m(prepared.course)
+    pieces: list[Floats] = []
+    for problem in problems:
+        first, last = np.searchsorted(along_m, [problem.from_m, problem.to_m])
+        piece = points[np.unique(np.linspace(first, last, STRETCH_POINTS).astype(int))]
+        pieces += [np.array([piece["x_m"], piece["y_m"]]), np.full((2, 1), np.nan)]
+    x_m, y_m = np.concatenate(pieces, axis=1)
+    worst = [(*problem.place_m, f"{problem.stretch}: {problem.message}") for problem in problems]
+    return [
+        track(name, x_m, y_m, colour, 5),
+        marks(f"{name} at its worst", worst, colour, "x", 14) | {"showlegend": False},
+    ]
+
+
+def _problem_row(problem: Problem) -> list[str]:
+    colour = RED if problem.blocks else AMBER
+    x_m, y_m = problem.place_m
+    return [
+        _zoom(problem.stretch, problem.from_m),
+        tag("span", problem.code, class_="chip", style=f"--colour: {colour}"),
+        f"At x {x_m:z.1f}, y {y_m:z.1f}. {problem.message}",
+    ]
+
+
+def _stop_row(halt: dict[str, Any]) -> list[str]:
+    wait = "until resume" if halt["wait_s"] is None else duration(halt["wait_s"])
+    chip = tag("span", wait, class_="chip", style=f"--colour: {BLUE}")
+    return [_zoom(f"{halt['at_m']:.1f} m", halt["at_m"]), chip, halt["name"]]
+
+
+def _zoom(text: str, at_m: float) -> Html:
+    return tag("button", text, type="button", data_x=f"{at_m:.2f}")
+
+
+def _listing(heading: str, rows: list[list[str]], count: int) -> Html:
+    headings = ("Along", "Waits", "Name") if heading == "Stops" else ("Along", "Kind", "Detail")
+    omitted = [caption(f"{len(rows)} of {count:,} are shown. --json lists them all.")]
+    listing = tag("div", table(headings, rows), class_="listing", id=heading.lower())
+    return card(heading, *omitted * (count > len(rows)), listing)

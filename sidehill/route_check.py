@@ -1,0 +1,88 @@
+"""A route's check, as data and in words."""
+
+from math import isfinite
+from typing import Any
+
+from config.route import FOREVER
+from controller.planning.prepare import Prepared
+from controller.planning.problems import Problem
+
+
+def findings(prepared: Prepared) -> dict[str, Any]:
+    """Plain JSON: what is endless is None."""
+    route, course = prepared.route, prepared.course
+    return {
+        "points": len(route.points_m),
+        "length_m": route.length_m,
+        "path_length_m": float(course.header[0].length_m),
+        "route_departure_m": prepared.departure_m,
+        "laps": route.repeats + 1 if route.repeats < FOREVER else None,
+        "lap_time_s": round(prepared.lap_time_s, 1),
+        "time_s": round(prepared.time_s, 1) if isfinite(prepared.time_s) else None,
+        "stops": stops(prepared),
+        "has_terrain": bool(course.heights_m.size),
+        "drivable": prepared.drivable,
+        "problems": [problem_fields(problem) for problem in prepared.problems],
+    }
+
+
+def problem_fields(problem: Problem) -> dict[str, Any]:
+    names = "code", "blocks", "from_m", "to_m", "place_m", "figure", "limit", "unit", "message"
+    return {name: getattr(problem, name) for name in names}
+
+
+def stops(prepared: Prepared) -> list[dict[str, Any]]:
+    legs, points = prepared.course.legs, prepared.course.points
+    return [
+        {
+            "name": prepared.route.stops[leg.stop - 1].name,
+            "at_m": float(leg.start_m + leg.length_m),
+            "place_m": (float(points[leg.last].x_m), float(points[leg.last].y_m)),
+            "wait_s": float(leg.wait_s) if isfinite(leg.wait_s) else None,
+        }
+        for leg in legs[legs["stop"] > 0]
+    ]
+
+
+def headline(prepared: Prepared) -> str:
+    blocking = sum(problem.blocks for problem in prepared.problems)
+    warnings = len(prepared.problems) - blocking
+    counts = [(blocking, "problem"), (warnings, "warning")]
+    found = " and ".join(counted(count, noun) for count, noun in counts if count)
+    return ("Not drivable" if blocking else "Drivable") + (f": {found}" if found else "")
+
+
+def remarks(prepared: Prepared) -> list[str]:
+    """The length, the time, and what went unchecked."""
+    route = prepared.route
+    if route.repeats >= FOREVER:
+        time = f"It repeats for ever, at about {duration(prepared.lap_time_s)} a lap"
+    elif route.repeats:
+        time = f"Its {route.repeats + 1:,} laps take about {duration(prepared.time_s)}"
+    else:
+        time = f"It takes about {duration(prepared.time_s)}"
+    if route.stops:
+        time += f", with {counted(len(route.stops), 'stop')}"
+    if not all(isfinite(stop.wait_s) for stop in route.stops):
+        time += ", plus the waits for resume"
+    said = [prepared.summary, *[f"{time}."] * prepared.drivable]
+    if not prepared.course.heights_m.size:
+        said.append("With no --terrain, the ground was taken to be level.")
+    return said
+
+
+def first_problems(prepared: Prepared, count: int) -> list[Problem]:
+    """No flood of warnings crowds out what blocks the route."""
+    chosen = sorted(prepared.problems, key=lambda problem: not problem.blocks)[:count]
+    return sorted(chosen, key=lambda problem: problem.from_m)
+
+
+def duration(time_s: float) -> str:
+    minutes, seconds = divmod(round(time_s), 60)
+    if minutes >= 60:
+        return f"{minutes // 60:,} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
