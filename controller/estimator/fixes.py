@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 from controller.estimator.kalman import fuse, loosen, new_measurement, residual_variance
 from controller.estimator.pose import antenna_lever_m, check_guess, move_to_fix, turn_to
-from controller.estimator.priors import LEARNED_FROM_FIXES, LEARNING_DISTANCE_M, learning
+from controller.estimator.priors import (
+    LEARNED_FROM_FIXES,
+    LEARNING_DISTANCE_M,
+    hidden_on_a_straight,
+    learning,
+)
 from controller.estimator.wheels import side_load_g
 from controller.jit import kernel
 from controller.maths import to_map, wrap
@@ -72,7 +77,7 @@ def use_fix(parameters: Parameters, state: State, inputs: Inputs) -> None:
             return
         move_to_fix(parameters, state, inputs)
 
-    frozen = _unobservable(state)
+    frozen = _unobservable(state) | hidden_on_a_straight(state)
     for axis in (X, Y):
         residual_m = _position_residual_m(parameters, state, inputs, moment, axis)
         fuse(state, residual_m, residual_variance(state, noise_variance), frozen)

@@ -39,6 +39,7 @@ LEARNED_FROM_FIXES = sum(
 )
 PLACE = 1 << X | 1 << Y  # at rest only a fix may move it
 LEARNING_SPEED_M_S = 0.1
+LEARNING_TURN_RAD_S = 0.05
 LEARNING_DISTANCE_M = 0.3
 GYRO_DRIFT_RAD2_S3 = 2 * radians(0.01) ** 2 / 100
 MAX_COMPLIANCE_RAD_PER_G = 1.5
@@ -104,6 +105,16 @@ def learning(state: State) -> bool:
         and state.heading_confirmed
         and not state.slipping
     )
+
+
+@kernel
+def hidden_on_a_straight(state: State) -> int:
+    """Only a turn tells the accelerometer's bias from slope.
+
+    Without one, the other sensors' small errors would walk both away together, lap after lap.
+    """
+    turning = abs(state.yaw_rate_rad_s) > LEARNING_TURN_RAD_S
+    return 0 if turning else 1 << ACCEL_BIAS | 1 << ACCEL_BIAS + 1
 
 
 @kernel

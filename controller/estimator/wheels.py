@@ -3,7 +3,7 @@
 from math import cos, tan
 
 from controller.estimator.kalman import fuse, new_measurement, residual_variance, set_belief
-from controller.estimator.priors import LEARNED_FROM_FIXES, PLACE, learning
+from controller.estimator.priors import LEARNED_FROM_FIXES, PLACE, hidden_on_a_straight, learning
 from controller.estimator.slip import SLIP_LAG_S, forget_slip, remember_pull, watch_slip
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, lagged
@@ -40,7 +40,7 @@ def side_load_g(state: State) -> float:
 
 @kernel
 def use_wheels(parameters: Parameters, state: State) -> None:
-    frozen = 0 if learning(state) else LEARNED_FROM_FIXES
+    frozen = hidden_on_a_straight(state) | (0 if learning(state) else LEARNED_FROM_FIXES)
     if state.still:
         frozen |= PLACE
     if state.fresh_wheel_speed:
