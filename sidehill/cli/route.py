@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sidehill.cli.common import Config, Json, Overrides, TerrainFile, compiling, show
+from sidehill.cli.common import Config, Json, Overrides, Report, TerrainFile, compiling, show
 
 MAX_LINES = 40
 
@@ -16,9 +16,7 @@ app = typer.Typer(name="route", help="Work on routes.", no_args_is_help=True)
 def check(
     route: Annotated[Path, typer.Argument(metavar="FILE", help="The route.")],
     terrain: TerrainFile = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a page with a map and plots.")
-    ] = None,
+    report: Report = None,
     config: Config = None,
     overrides: Overrides = None,
     as_json: Json = False,
