@@ -3,7 +3,7 @@
 from math import radians, sqrt
 
 from controller.jit import kernel
-from controller.maths import lagged
+from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
 from controller.sensing import imu_is_fresh
 from controller.state import PITCH, SPEED, Phase, State, X, Y
@@ -38,10 +38,20 @@ def watch_slip(parameters: Parameters, state: State, residual_m_s: float) -> Non
         return
     vibration_m_s = sqrt(state.accel_variance[0] * state.dt_s * PULL_MEMORY_S / 2)
     pulled = abs(state.speed_pull_m_s) > 2 * margin_m_s + 4 * vibration_m_s
+    pulled = pulled and not _spins_undriven(parameters, state)
     sure_m_s = margin_m_s + 2 * sqrt(state.covariance[SPEED, SPEED])
     if imu_is_fresh(state) and (abs(state.slip_m_s) > sure_m_s or (pulled and state.gyro_measured)):
         _take_back_pull(state)
         state.slipping, state.gripping_s = True, 0.0
+
+
+@kernel
+def _spins_undriven(parameters: Parameters, state: State) -> bool:
+    """No wheel spins unless the motor pushes it, so such a pull is an error of slope."""
+    drag_n = parameters.rolling_resistance * parameters.mass_kg * G_M_S2
+    pushed = state.direction * state.motor_force_n > drag_n
+    ahead = state.direction * state.speed_pull_m_s > 0
+    return state.phase == Phase.ROLLING and ahead and not pushed
 
 
 @kernel
