@@ -109,12 +109,12 @@ def learning(state: State) -> bool:
 
 @kernel
 def hidden_on_a_straight(state: State) -> int:
-    """Only a turn tells the accelerometer's bias from slope.
+    """Only a turn tells the accelerometer's bias along the nose from the grade.
 
     Without one, the other sensors' small errors would walk both away together, lap after lap.
     """
     turning = abs(state.yaw_rate_rad_s) > LEARNING_TURN_RAD_S
-    return 0 if turning else 1 << ACCEL_BIAS | 1 << ACCEL_BIAS + 1
+    return 0 if turning else 1 << ACCEL_BIAS
 
 
 @kernel
