@@ -21,13 +21,15 @@ def read_offline(settings: Settings, route_file: Path) -> tuple[Settings, Route]
 
 
 def prepare_files(settings: Settings, route_file: Path, terrain_file: Path | None) -> Prepared:
-    route = read_route(route_file, settings)
-    terrain = read_terrain(terrain_file, settings, route.points_m) if terrain_file else None
-    return prepare_named(settings, route, terrain, str(route_file))
+    return prepare_named(settings, read_route(route_file, settings), terrain_file, str(route_file))
 
 
-def prepare_named(settings: Settings, route: Route, terrain: Grid | None, name: str) -> Prepared:
+def prepare_named(
+    settings: Settings, route: Route, terrain: Grid | Path | None, name: str
+) -> Prepared:
     """The planner knows no files, so the route's name is put before its complaints here."""
+    if isinstance(terrain, Path):
+        terrain = read_terrain(terrain, settings, route.points_m)
     try:
         return prepare(settings, route, terrain)
     except InputError as error:

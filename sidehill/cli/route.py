@@ -25,17 +25,18 @@ def check(
     from config.loading import load_settings
     from sidehill.reports.destination import check_destination
     from sidehill.route_check import findings, first_problems, headline, remarks
-    from sidehill.routes import prepare_files
+    from sidehill.routes import prepare_named, read_offline
 
     if report:
         check_destination(report, route, terrain, config)
     settings = load_settings(config, overrides or ())
     with compiling():
-        prepared = prepare_files(settings, route, terrain)
+        settings, given = read_offline(settings, route)
+        prepared = prepare_named(settings, given, terrain, str(route))
     if report:
         from sidehill.reports.route_report import write_route_report
 
-        title = ", ".join(given.name for given in (route, terrain) if given)
+        title = ", ".join(file.name for file in (route, terrain) if file)
         write_route_report(report, title, settings, prepared)
 
     listed = first_problems(prepared, MAX_LINES)

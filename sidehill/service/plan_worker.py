@@ -15,14 +15,13 @@ from config.route import Route
 from config.route_file import read_route
 from config.settings import Settings
 from config.terrain import Grid
-from config.terrain_file import read_terrain
 from config.yaml_file import checked
 from controller.parameters import make_parameters
 from controller.payload import carry
 from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, LoadRoute, MalformedError, parse
 from sidehill.parcel import write_parcel
 from sidehill.routes import prepare_named
-from sidehill.service.answers import ACCEPTED, Answer, from_verdict, lateness
+from sidehill.service.answers import ACCEPTED, Answer, lateness
 from sidehill.service.planning import Request
 
 
@@ -36,14 +35,12 @@ def plan(
         ):
             return late
         route = _read(command, settings)
-    grid = read_terrain(terrain, settings, route.points_m) if isinstance(terrain, Path) else terrain
-    course = prepare_named(_laden(settings, request), route, grid, route.name).course
-    header = course.header[0]
+    prepared = prepare_named(_laden(settings, request), route, terrain, route.name)
     # A payload that is aboard is a fact. The step then refuses to drive the route with it.
-    if header.problem and not request.continues:
-        return from_verdict(header.problem, header.problem_at_m)
-    header.continues = request.continues
-    write_parcel(file, course, route)
+    if (obstacle := prepared.obstacle) and not request.continues:
+        return Answer(obstacle.refusal.name.lower(), str(obstacle))
+    prepared.course.header["continues"] = request.continues
+    write_parcel(file, prepared.course, route)
     return ACCEPTED
 
 
