@@ -21,7 +21,6 @@ def cosim(
 ) -> None:
     """Drive an outside simulator: a JSON line in and one out for each 10 ms tick."""
     from config.loading import load_settings
-    from config.terrain_file import read_terrain
     from sidehill.core import Core, compile_step
     from sidehill.routes import prepare_named, read_offline
     from sidehill.simulation.cosim import converse
@@ -30,9 +29,8 @@ def cosim(
     # A simulator's gyro is square with the body, unless the settings say otherwise.
     settings = load_settings(config, overrides or (), {"imu": {"gyro_leak": [0, 0]}})
     settings, given = read_offline(settings, route)
-    grid = read_terrain(terrain, settings, given.points_m) if terrain else None
     with compiling():
-        prepared = prepare_named(settings, given, grid, str(route))
+        prepared = prepare_named(settings, given, terrain, str(route))
         compile_step(settings)
     core = Core(settings.starting_at(pose or settings.position.start_pose or prepared.start_pose))
     core.load(prepared.course)
