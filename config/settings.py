@@ -204,6 +204,10 @@ class Mqtt(Section):
         parts = urlsplit(url)
         if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or parts.port == 0:
             raise ValueError("should look like mqtt://HOST:PORT, or mqtts:// for TLS")
+        try:
+            parts.hostname.encode("idna")
+        except UnicodeError:
+            raise ValueError("should name a host, and this has an empty or odd part") from None
         if "@" in url:
             raise ValueError("should hold no login: use mqtt.username and mqtt.password_file")
         return url

@@ -12,7 +12,6 @@ from controller.state import Phase, State
 from controller.tracking import leave_route
 
 LAPSE_S = 0.25  # so that the brake is moving by 0.3 s
-LET_GO_S = 1.0
 
 
 @kernel
@@ -24,7 +23,7 @@ def take_manual(parameters: Parameters, state: State, inputs: Inputs) -> Finding
         if state.phase == Phase.ROLLING:
             return Reason.STILL_MOVING, 0.0
         # Or a stick that is still held would undo a stop, a reset or a lapse at once.
-        if state.held_s > 0 and speed_m_s != 0:
+        if state.held and speed_m_s != 0:
             return Reason.LET_GO_FIRST, 0.0
         leave_route(state)
     state.by_hand = True
@@ -36,10 +35,9 @@ def take_manual(parameters: Parameters, state: State, inputs: Inputs) -> Finding
 
 @kernel
 def watch_hand(state: State, inputs: Inputs) -> None:
-    """In every mode, since a stick may be held all through a fault."""
-    state.held_s -= state.dt_s
+    """In every mode, since a stick may be held all through a fault. Silence may be an outage."""
     if inputs.command == Command.MANUAL:
-        state.held_s = LET_GO_S if inputs.command_values[0] != 0 else 0.0
+        state.held = inputs.command_values[0] != 0
 
 
 @kernel

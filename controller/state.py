@@ -221,7 +221,7 @@ class Orders(Protocol):
     manual_m_s: float
     manual_steer_rad: float
     manual_age_s: float
-    held_s: float  # counts down after a manual command that asks for speed
+    held: bool  # the last manual command asked for speed
     by_hand: bool  # it was last driven by hand, and not along a route
 
 

@@ -39,7 +39,7 @@ class Journal:
         self.problem = ""
         self.saved_ticks = 0
         self._shelf = Shelf(settings.dir, vehicle, settings.budget_mb * 1e6)
-        self._part_bytes = min(settings.part_mb, settings.budget_mb / 2) * 1e6
+        self._part_bytes = min(settings.part_mb, settings.budget_mb / 4) * 1e6
         self._manifest, self._epoch_s = manifest, time.time() - time.monotonic()
         self._part: Part | None = None
         self._events: deque[Event] = deque(maxlen=HELD_EVENTS)
@@ -82,7 +82,8 @@ class Journal:
         part.ticks += 1
         self._last_number = frame.number
         if frame.faulted:
-            part.path = self._shelf.mark_fault(part.path)
+            with suppress(FileNotFoundError):  # someone has renamed it, to keep it
+                part.path = self._shelf.mark_fault(part.path)
 
     def _turn_over(self) -> None:
         """Ends a part that is full, and begins one if there is none."""

@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, NamedTuple
 
 import numpy as np
 from mcap import records
 from mcap.exceptions import McapError
 from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.writer import MCAP0_MAGIC
 from zstandard import ZstdError
 
 from config.errors import InputError
@@ -23,6 +26,10 @@ from sidehill.parcel import Parcel
 MAGIC = b"\x89MCAP"
 MAX_RECORD_BYTES = 1 << 26
 BATCH_TICKS = 1000
+CHUNK_HEAD = re.compile(rb"\x06.{36}\x04\0\0\0zstd", re.DOTALL)  # its opcode, and its compression
+CHUNK_HEAD_BYTES = 45
+CUT_SHORT = "The log is cut short, as by a crash or a power cut. All that is whole is read."
+DAMAGED = "Part of the log is damaged, and is left out."
 DAMAGE = (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError)
 
 
@@ -62,23 +69,28 @@ class LogReader:
         return self._file.tell() / self._size
 
     def _read_records(self, file: IO[bytes]) -> Iterator[records.McapRecord]:
-        stream = StreamReader(file, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES)
-        try:
-            for record in stream.records:
-                yield from self._unpack(record) if isinstance(record, records.Chunk) else [record]
-        except DAMAGE:
-            self._warn(
-                "The log is cut short, as by a crash or a power cut. All that is whole is read."
+        """After damage, the lengths that lead from record to record cannot be trusted."""
+        sound_to, astray = 0, False  # the end of the last sound chunk
+        while True:
+            stream = StreamReader(
+                file, skip_magic=sound_to > 0, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES
             )
-
-    def _unpack(self, chunk: records.Chunk) -> list[records.McapRecord]:
-        try:
-            if chunk.uncompressed_size < MAX_RECORD_BYTES:
-                return breakup_chunk(chunk, validate_crc=True)
-        except DAMAGE:
-            pass
-        self._warn("Part of the log is damaged, and is left out.")
-        return []
+            with suppress(*DAMAGE):
+                for record in stream.records:
+                    if isinstance(record, records.Chunk):
+                        unpacked, sound_to = _unpack(record), file.tell()
+                        if astray:
+                            self._warn(DAMAGED)
+                        yield from unpacked
+                    elif not sound_to:
+                        yield record
+                if file.tell() >= self._size - len(MCAP0_MAGIC):
+                    return
+            if (chunk := _find_chunk(file, sound_to + 1)) is None:
+                file.seek(max(self._size - len(MCAP0_MAGIC), 1))
+                self._warn(DAMAGED if file.read() == MCAP0_MAGIC else CUT_SHORT)
+                return
+            sound_to, astray = file.seek(chunk), True
 
     def _warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -91,6 +103,7 @@ class LogReader:
             if isinstance(record, records.Message):
                 break
         cause = "ends before its first tick" if self.warnings else "was not recorded by sidehill"
+        cause = "has lost its settings to damage" if DAMAGED in self.warnings else cause
         raise InputError(f"{self._name}: {cause}, so there is nothing to replay.")
 
     def _manifest_from(self, fields: dict[str, str]) -> Manifest:
@@ -161,3 +174,17 @@ class LogReader:
             self._route += message[4 + messages.PIECE.size :]
             if len(self._route) == size:
                 yield RouteInForce(number, Parcel(self._route))
+
+
+def _unpack(chunk: records.Chunk) -> list[records.McapRecord]:
+    if chunk.uncompressed_size > MAX_RECORD_BYTES:
+        raise McapError("no chunk is this large")
+    return breakup_chunk(chunk, validate_crc=True)
+
+
+def _find_chunk(file: IO[bytes], start: int) -> int | None:
+    while file.seek(start) and len(block := file.read(1 << 20)) > CHUNK_HEAD_BYTES:
+        if found := CHUNK_HEAD.search(block):
+            return start + found.start()
+        start += len(block) - CHUNK_HEAD_BYTES
+    return None

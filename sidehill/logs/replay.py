@@ -8,13 +8,14 @@ from pathlib import Path
 from config.drive_columns import CsvOptions
 from config.drive_log import read_drive
 from config.errors import InputError
+from config.files import first_bytes
 from config.loading import load_settings
 from sidehill.events import Event
 from sidehill.logs.export import csv_export
 from sidehill.logs.imported import ImportedDrive
 from sidehill.logs.playback import Playback, Played
 from sidehill.logs.publish import publishing
-from sidehill.logs.reader import MAGIC, LogReader
+from sidehill.logs.reader import DAMAGED, MAGIC, LogReader
 from sidehill.reports.replayed import write_replay_report
 from sidehill.reports.trace import Trace
 
@@ -32,33 +33,27 @@ class Wanted:
 def open_log(
     path: Path, config: Path | None, overrides: Sequence[str], options: CsvOptions
 ) -> Iterator[Source]:
-    if not _is_mcap(path):
+    if not (first_bytes(path).startswith(MAGIC) or (path.suffix == ".mcap" and path.is_file())):
         settings = load_settings(config, overrides)
         yield ImportedDrive(settings, read_drive(path, settings, options))
         return
     with path.open("rb") as file:
         log = LogReader(file, str(path))
-        # The vehicle's broker and folders mean nothing on this machine.
-        base = {**log.manifest.settings, "log": {}}
-        base["mqtt"] = {"vehicle_id": base["mqtt"]["vehicle_id"]}
-        playback = Playback(log, load_settings(base=base), load_settings(config, overrides, base))
+        try:
+            # The vehicle's broker and folders mean nothing on this machine.
+            base = {**log.manifest.settings, "log": {}}
+            base["mqtt"] = {"vehicle_id": base["mqtt"]["vehicle_id"]}
+            recorded = load_settings(base=base)
+        except (KeyError, TypeError, InputError):
+            raise InputError(
+                f"{path}: its settings are damaged, or are a newer release's."
+            ) from None
+        playback = Playback(log, recorded, load_settings(config, overrides, base))
         yield playback
     if not playback.ticks:
-        raise InputError(
-            f"{path}: ends before its first whole tick, so there is nothing to replay."
-        )
-
-
-def _is_mcap(path: Path) -> bool:
-    """A pipe can be read only once, and holds a CSV. Its reader tells of a missing file too."""
-    try:
-        with ExitStack() as stack:
-            start = (
-                stack.enter_context(path.open("rb")).read(len(MAGIC)) if path.is_file() else None
-            )
-    except OSError:
-        return False
-    return start is not None and (start == MAGIC or path.suffix.lower() == ".mcap")
+        damaged = DAMAGED in log.warnings
+        cause = "has lost its route or state to damage" if damaged else "ends before its first tick"
+        raise InputError(f"{path}: {cause}, so there is nothing to replay.")
 
 
 def play(

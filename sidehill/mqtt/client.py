@@ -54,7 +54,11 @@ def _handing_to(take: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[a
 
     class Unqueued(asyncio.Queue[aiomqtt.Message]):
         def put_nowait(self, item: aiomqtt.Message) -> None:
-            take(item)
+            try:
+                take(item)
+            except Exception as error:  # inside paho it would hold up every message behind it
+                context = {"message": "An MQTT message was dropped.", "exception": error}
+                asyncio.get_running_loop().call_exception_handler(context)
 
     return Unqueued
 

@@ -14,7 +14,7 @@ from sidehill.mqtt.incoming import (
     read_envelope,
 )
 from sidehill.mqtt.outgoing import AckPayload
-from sidehill.service.answers import Answer, lateness
+from sidehill.service.answers import ACCEPTED, BUSY, NO_ANSWER, Answer, lateness
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
 
@@ -23,7 +23,6 @@ MAX_WAITING = 32
 RETAINED = Answer(
     "retained", "A retained command may be old, so it is ignored. Send it unretained."
 )
-BUSY = Answer("busy", "Too many commands are waiting. Send it again.")
 NO_TICK = Answer("no_tick", "mqtt.require_tick is set, so echo a recent tick from state.")
 OUTAGE = Answer("stale", "It may have been held up by an outage. Send it again once state arrives.")
 ID_REUSED = Answer("id_reused", "Another command has had this id. Give each its own.")
@@ -44,27 +43,29 @@ class Commands:
         except MalformedError as error:
             post(self._ack(read_envelope(payload), Answer("malformed", str(error))))
             return
-        answer = (
-            RETAINED if retained else self._earlier(order) or self._objection(order, fresh)
-        ) or (self._carry_out(order, payload))
+        if retained:
+            post(self._ack(order, RETAINED))
+            return
+        if order.name in HALTS:  # however late or often it comes, whoever sends one means it
+            answer: Answer | asyncio.Task[Answer] = self._carry_out(order, payload)
+        else:
+            content = _content(order, payload)
+            earlier = self._earlier(order, content)
+            answer = earlier or self._objection(order, fresh) or self._carry_out(order, payload)
+            if not earlier and isinstance(answer, asyncio.Task):
+                self._remember(order, content, answer)
         if isinstance(answer, Answer):
             post(self._ack(order, answer))
         else:
             answer.add_done_callback(partial(self._post_when_done, order, post))
 
-    def _earlier(self, order: Order) -> Answer | asyncio.Task[Answer] | None:
-        """An e-stop always acts: whoever sends it from their shell's history means it."""
-        if order.id not in self._seen or order.name == "estop":
+    def _earlier(self, order: Order, content: int) -> Answer | asyncio.Task[Answer] | None:
+        if order.id not in self._seen:
             return None
-        content, answer = self._seen[order.id]
-        if content == _content(order):
-            return answer
-        return None if order.name in HALTS else ID_REUSED
+        earlier_content, answer = self._seen[order.id]
+        return answer if content == earlier_content else ID_REUSED
 
     def _objection(self, order: Order, fresh: bool) -> Answer | None:
-        """A halt is obeyed however late it comes."""
-        if order.name in HALTS:
-            return None
         if len(self._waiting) >= MAX_WAITING:
             return BUSY
         if not fresh:
@@ -80,17 +81,23 @@ class Commands:
         else:
             task = asyncio.create_task(self._dispatcher.order(order.name, order.values))
         self._waiting.add(task)
-        task.add_done_callback(partial(self._finish, order))
-        if order.id is not None:
-            self._seen[order.id] = _content(order), task
-            if len(self._seen) > REMEMBERED_IDS:
-                del self._seen[next(iter(self._seen))]
+        task.add_done_callback(self._waiting.discard)
         return task
 
-    def _finish(self, order: Order, task: asyncio.Task[Answer]) -> None:
-        self._waiting.discard(task)
-        if order.id in self._seen and self._seen[order.id][1] is task and not task.cancelled():
-            self._seen[order.id] = _content(order), task.result()
+    def _remember(self, order: Order, content: int, task: asyncio.Task[Answer]) -> None:
+        """One that is refused has not acted, and may be sent again."""
+        if (command_id := order.id) is None:
+            return
+
+        def settle(_: object) -> None:
+            self._seen.pop(command_id, None)
+            if not task.cancelled() and task.result() in (ACCEPTED, NO_ANSWER):
+                self._seen[command_id] = content, task.result()
+
+        self._seen[command_id] = content, task
+        task.add_done_callback(settle)
+        if len(self._seen) > REMEMBERED_IDS:
+            del self._seen[next(iter(self._seen))]
 
     def _post_when_done(self, order: Order, post: Post, task: asyncio.Task[Answer]) -> None:
         if not task.cancelled():
@@ -107,6 +114,6 @@ class Commands:
         )
 
 
-def _content(order: Order) -> int:
+def _content(order: Order, payload: bytes) -> int:
     """Without the tick, which a sender may refresh when it tries again."""
-    return hash(order.model_dump_json(exclude={"tick"}))
+    return hash(payload if order.name == "load_route" else order.model_dump_json(exclude={"tick"}))

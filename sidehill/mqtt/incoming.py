@@ -22,7 +22,7 @@ HALTS = ("estop", "stop", "pause")
 Metres = Annotated[float, Field(gt=-3e7, lt=3e7)]
 Radians = Annotated[float, Field(ge=-1e5, le=1e5)]
 Speed = Annotated[float, Field(ge=-50, le=50)]
-Tick = Annotated[int, Field(ge=0)]
+Tick = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class MalformedError(Exception):
@@ -171,4 +171,18 @@ def read_command(payload: bytes) -> Order:
         if len(payload) > MAX_ROUTE_BYTES:
             raise MalformedError(f"The route is over {MAX_ROUTE_BYTES} bytes.")
         return Order(id=read_envelope(payload).id, name="load_route")
-    return parse(CommandPayload, payload).root
+    try:
+        return parse(CommandPayload, payload).root
+    except MalformedError:
+        if (halt := _halt_in(payload)) is None:
+            raise
+        return Order(id=read_envelope(payload).id, name=halt)
+
+
+def _halt_in(payload: bytes) -> str | None:
+    """A halt is obeyed whatever else is wrong with its fields."""
+    try:
+        name = from_json(payload[:MAX_PAYLOAD_BYTES], allow_partial=True)["name"]
+    except (ValueError, LookupError, TypeError):
+        return None
+    return str(name) if name in HALTS else None

@@ -16,6 +16,7 @@ class Answer(NamedTuple):
 
 
 ACCEPTED = Answer("", "")
+BUSY = Answer("busy", "Too many commands are waiting. Send it again.")
 NOT_RUNNING = Answer(
     "not_running", "The control loop is not running. Send it again once state arrives."
 )

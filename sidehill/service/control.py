@@ -85,8 +85,7 @@ class Control:
         core.add_imu(samples)
         core.add_board(reading, link.bad_frames)
         core.add_fix(fix)
-        orders, self._orders = self._orders, []
-        order = next((order for order in orders if order.command), NO_ORDER)
+        order, orders = self._take_orders()
         command = Command.STOP if self._quit_s else order.command
         core.add_order(command, order.values, estop=any(order.estop for order in orders))
         silent = self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S
@@ -97,6 +96,14 @@ class Control:
             if text := watch.news(now_s):
                 self._channel.send(Notice(text))
         return Tick(frame, [order.serial for order in orders])
+
+    def _take_orders(self) -> tuple[Order, list[Order]]:
+        """One to act on, and all that it answers. They pile up only in a freeze: a halt wins."""
+        orders, self._orders = self._orders, []
+        commands = [order for order in orders if order.command]
+        halts = [order for order in commands if order.command in (Command.STOP, Command.PAUSE)]
+        chosen = (halts or commands or [NO_ORDER])[-1]
+        return chosen, [order for order in orders if order is chosen or not order.command]
 
     def _listen(self) -> None:
         for message, files in self._channel.receive():

@@ -1,6 +1,7 @@
 """Gives the vehicle its orders one at a time, with halts first, and has routes prepared for it."""
 
 import asyncio
+import time
 from dataclasses import replace
 
 from controller.maths import Vector
@@ -9,6 +10,7 @@ from sidehill.mqtt.incoming import HALTS
 from sidehill.parcel import Parcel
 from sidehill.service.answers import (
     ACCEPTED,
+    BUSY,
     LOADING,
     MOVING,
     NO_ANSWER,
@@ -20,6 +22,7 @@ from sidehill.service.planning import Planner, Request
 from sidehill.service.vehicle import Vehicle
 
 HARMLESS = (Command.RESET, Command.LIMIT_SPEED, Command.SET_POSE)
+MANUAL_WAIT_S = 0.025
 
 
 class Dispatcher:
@@ -53,28 +56,32 @@ class Dispatcher:
 
     async def _in_turn(self, command: Command, values: Vector) -> Answer:
         """A halt sweeps aside whatever was waiting before it."""
-        halts = self._halts
+        halts, came_s = self._halts, time.monotonic()
         async with self._turn:
-            return await self._vehicle.ask(command, values) if halts == self._halts else OVERRULED
+            if halts != self._halts:
+                return OVERRULED
+            # A queue of them would keep the dead-man pressed after it was let go.
+            if command == Command.MANUAL and time.monotonic() - came_s > MANUAL_WAIT_S:
+                return BUSY
+            return await self._vehicle.ask(command, values)
 
     async def load_route(self, payload: bytes) -> Answer:
-        outputs = self._vehicle.outputs
-        return await self._plan(
-            Request(payload, outputs.tick, outputs.payload_kg, outputs.payload_height_m)
-        )
+        return await self._plan(Request(payload, self._vehicle.outputs.tick))
 
     async def _set_payload(self, parcel: Parcel, values: Vector) -> Answer:
         """The route's speeds, and whether it can be driven at all, hang on the payload."""
-        request = Request(parcel.route, 0, values[0], values[1])
-        return await self._plan(
-            replace(request, continues=self._vehicle.outputs.route_number), values
-        )
+        number = self._vehicle.outputs.route_number
+        return await self._plan(Request(parcel.route, 0, continues=number), values)
 
     async def _plan(self, request: Request, payload: Vector | None = None) -> Answer:
         if objection := LOADING if self._planning else self._objection():
             return objection
         self._planning = True
         try:
+            async with self._turn:  # behind any set_payload that came before
+                outputs = self._vehicle.outputs
+                load = payload or (outputs.payload_kg, outputs.payload_height_m)
+            request = replace(request, payload_kg=load[0], payload_height_m=load[1])
             planned = await self._planner.plan(request)
             if isinstance(planned, Answer):
                 return planned

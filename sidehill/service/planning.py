@@ -25,8 +25,8 @@ FAILED = Answer("bad_route", "The route could not be prepared: it ran out of mem
 class Request:
     route: bytes | Route  # a load_route command as it came, or a route to plan again
     tick: int  # at which it came
-    payload_kg: float
-    payload_height_m: float
+    payload_kg: float = 0.0
+    payload_height_m: float = 0.0
     continues: int = 0
 
 

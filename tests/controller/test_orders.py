@@ -72,7 +72,7 @@ def test_a_stick_that_is_still_held_does_not_undo_a_halt(halt):
     if halt == "scanner":
         sim.rig.inject(FaultKind.PROTECTIVE_STOP, 0.5)
     elif halt == "lapse":
-        wait(sim, 0.4)
+        wait(sim, 5)
     else:
         sim.tick(Command.STOP if halt == "stop" else Command.NONE, estop=halt == "estop")
     hold(sim, 1.5, 0.4)

@@ -25,7 +25,7 @@ from sidehill.logs import recorder as recorder_module
 from sidehill.logs.journal import Journal
 from sidehill.logs.manifest import make_manifest
 from sidehill.logs.messages import dtype_of, schema_of
-from sidehill.logs.reader import LogReader, Ticks
+from sidehill.logs.reader import DAMAGED, LogReader, Ticks
 from sidehill.logs.recorder import Recorder
 from sidehill.parcel import Parcel
 from sidehill.simulation.recording import recording
@@ -269,6 +269,28 @@ def test_after_damage_it_takes_up_at_the_next_snapshot(sidehill, log, tmp_path):
     outcome, whole = sidehill("replay", "damaged.mcap", "--json"), sidehill("replay", log, "--json")
     assert (outcome.status, "damaged" in outcome.err) == (0, True)
     assert 50 <= whole.json["ticks"] - outcome.json["ticks"] <= 1000
+
+
+def test_a_zeroed_sector_costs_no_more_than_the_way_to_the_next_snapshot(log):
+    whole = log.read_bytes()
+    with log.open("rb") as file:
+        chunks = make_reader(file).get_summary().chunk_indexes
+    total = sum(len(item.inputs) for item in read(log) if isinstance(item, Ticks))
+    for chunk in chunks[8:-2:3]:
+        at = chunk.chunk_start_offset - 2000
+        reader = LogReader(io.BytesIO(whole[:at] + bytes(4096) + whole[at + 4096 :]), "zeroed")
+        ticks = sum(len(item.inputs) for item in reader if isinstance(item, Ticks))
+        assert 0 < total - ticks <= 100
+        assert reader.warnings == [DAMAGED]
+
+
+def test_a_part_that_is_renamed_to_keep_it_still_takes_the_fault(drive, tmp_path):
+    manifest, items = drive
+    journal = Journal(Log(dir=tmp_path), "agv1", manifest)
+    journal.write(items[:100])
+    journal.path.rename(tmp_path / "keep.mcap")
+    feed(journal, items[100:])
+    assert (journal.saved_ticks, journal.problem) == (len(items), "")
 
 
 def test_each_rotated_part_replays_alone_and_none_is_lost(sidehill, drive, tmp_path):

@@ -109,6 +109,15 @@ def check_nothing_stale_moves_it(operator):
     again = operator.answer_to({"id": "once", "name": "start"})
     assert (again["accepted"], again["mode"]) == (True, "ready")
     assert operator.answer_to({"id": "once", "name": "reset"})["reason_code"] == "id_reused"
+    assert operator.command("limit_speed", speed_m_s=None, tick=10**400)[0] == "malformed"
+    for halt in [{"id": "again", "name": "stop"}] * 2 + [{"id": 1.5, "name": "stop", "tick": 1.0}]:
+        assert operator.command("start") == ("", "driving")
+        assert operator.answer_to(halt)["mode"] == "ready"
+        operator.state(parked=True)
+    for length_m, code in ((5, ""), (6, "id_reused")):
+        points = [[length_m * step / 500, 0] for step in range(501)]
+        route = {"id": "long", "name": "load_route", "points": points}
+        assert operator.answer_to(route)["reason_code"] == code
 
     for name in ("limit_speed", "limit_speed", "start", "stop"):  # all within a tick
         operator.publish(
