@@ -6,7 +6,7 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, demo, ground, hil, replay, run, send, sim, vehicle
+from sidehill.cli import cosim, dashboard, demo, ground, hil, replay, run, send, sim, vehicle
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -20,6 +20,7 @@ for command in (
     demo.demo,
     run.run,
     send.send,
+    dashboard.dashboard,
     sim.sim,
     hil.hil,
     cosim.cosim,

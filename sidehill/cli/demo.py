@@ -9,28 +9,33 @@ from urllib.parse import urlsplit
 import typer
 
 from sidehill.cli.common import Config, Duration, Json, Overrides, compiling, telling
+from sidehill.cli.dashboard import USUAL_PORT
 from sidehill.cli.run import finish
 
 
 def demo(
     duration: Duration = None,
     port: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=0, max=65535, help="No effect: there is no web page yet."),
-    ] = None,
+        int,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="The dashboard's. If taken, it finds a free one."
+        ),
+    ] = USUAL_PORT,
     no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="No effect: it opens no browser yet.")
+        bool, typer.Option("--no-browser", help="Only print the dashboard's address.")
     ] = False,
     config: Config = None,
     overrides: Overrides = None,
     as_json: Json = False,
 ) -> None:
-    """Watch the live service drive a simulated hillside, with a broker of its own on loopback."""
+    """Watch the live service drive a simulated hillside, with its own broker and dashboard."""
     import asyncio
 
     from config.loading import load_settings
     from hil.scenario import load_scenario
     from sidehill.core import compile_step
+    from sidehill.dashboard.address import open_browser
+    from sidehill.dashboard.beside import dashboard_beside
     from sidehill.mqtt.broker import LOOPBACK, embedded_broker, free_port
     from sidehill.service.service import Job
     from sidehill.simulation.hardware import compiled_rig
@@ -49,13 +54,12 @@ def demo(
     course, topic = staged.prepared.course, f"sidehill/{wanted.mqtt.vehicle_id}/"
     broker = f"-h {LOOPBACK} -p {mqtt_port} -t"
 
-    async def serve(tell: Callable[[str], None]) -> dict[str, Any]:
+    async def serve(tell: Callable[[str], None], url: str) -> dict[str, Any]:
         async with embedded_broker(mqtt_port):
-            if port is not None:
-                tell("--port has no effect: there is no web page yet. mqtt.url sets the broker's.")
-            tell(f"Watch:    mosquitto_sub {broker} {shlex.quote(topic + 'state')}")
+            tell(f"Dashboard: {url}")
+            tell(f"Watch:     mosquitto_sub {broker} {shlex.quote(topic + 'state')}")
             tell(
-                f"Command:  mosquitto_pub {broker} {shlex.quote(topic + 'command')} "
+                f"Command:   mosquitto_pub {broker} {shlex.quote(topic + 'command')} "
                 """-m '{"name": "pause"}'"""
             )
             tell("Ctrl-C brakes the vehicle and ends the demo.")
@@ -70,6 +74,8 @@ def demo(
             )
             return await serve_simulated(job, staged.world, partial(display, course))
 
-    with telling() as tell:
-        result = asyncio.run(serve(tell))
+    with telling() as tell, dashboard_beside(staged.world.settings.mqtt, port) as url:
+        if not no_browser:
+            open_browser(url)
+        result = asyncio.run(serve(tell, url))
     finish(result, as_json)

@@ -1,14 +1,26 @@
 import json
 import os
 import re
+import socket
 import subprocess
 from contextlib import suppress
+from urllib.request import urlopen
 
 from tests.sidehill.running import LOOPBACK, PATIENCE_S, PREFIX
 
 
-def test_mosquitto_sub_sees_it_drive_when_its_port_is_taken(broker, launch, connect, program):
-    service = launch("demo", "--no-browser", "--port", "0", "--json")
+def test_mosquitto_sub_sees_it_drive_when_its_ports_are_taken(
+    broker, launch, connect, program, cleanup, tmp_path
+):
+    taken = cleanup.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1]
+    opened, browser = tmp_path / "opened", tmp_path / "browser"
+    browser.write_text(
+        f'#!/bin/sh\necho "$1" > {opened}\nwhile [ -e {opened} ]; do sleep 0.1; done\n'
+    )
+    browser.chmod(0o755)
+    cleanup.callback(opened.unlink, missing_ok=True)  # until then the browser stays open
+    environment = {**os.environ, "BROWSER": str(browser)}
+    service = launch("demo", "--port", str(taken), "--json", env=environment)
     port = service.wait_until(lambda: re.search(r"mosquitto_sub .* -p (\d+)", service.said))[1]
     assert int(port) != broker.port
     operator = connect(service, int(port))
@@ -24,18 +36,25 @@ def test_mosquitto_sub_sees_it_drive_when_its_port_is_taken(broker, launch, conn
     assert first_message("status")["online"]
     assert operator.command("pause") == ("", "paused")
 
+    url = service.wait_until(lambda: opened.exists() and opened.read_text().strip())
+    assert f"Dashboard: {url}\n" in service.said
+    assert url.startswith(f"http://{LOOPBACK}:")
+    assert f":{taken}/" not in url
+    with urlopen(url) as page:
+        assert b"E-STOP" in page.read()
+
     service.press_ctrl_c()
     truth = service.finish()["truth"]
     assert truth["braked"]
     assert truth["max_cross_track_m"] < 0.1
-    assert "--port has no effect" in service.said
     assert "true error" in service.said
 
 
 def test_on_a_terminal_it_draws_the_route_and_gives_the_cursor_back(idle_broker, launch):
     screen, terminal = os.openpty()
     environment = {**os.environ, "TERM": "xterm", "COLUMNS": "80", "PYTHONUTF8": "1"}
-    service = launch("demo", "--duration", "1", "--json", stderr=terminal, env=environment)
+    arguments = "demo", "--no-browser", "--port", "0", "--duration", "1", "--json"
+    service = launch(*arguments, stderr=terminal, env=environment)
     os.close(terminal)
     shown = b""
     with suppress(OSError):  # a pty reports its end as an error

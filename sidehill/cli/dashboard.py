@@ -1,0 +1,61 @@
+"""`sidehill dashboard`."""
+
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sidehill.cli.common import Config, Overrides, telling
+
+USUAL_PORT = 8470
+
+
+def dashboard(
+    host: Annotated[
+        str,
+        typer.Option(metavar="ADDRESS", help="Where to listen. Off loopback, it needs a token."),
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
+    ] = USUAL_PORT,
+    token_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Holds the token. Or set SIDEHILL_DASHBOARD_TOKEN, or let one be made up.",
+        ),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another name that browsers use for this machine."),
+    ] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+) -> None:
+    """Serve a page that watches and commands every vehicle on the broker at mqtt.url."""
+    import asyncio
+
+    from config.loading import load_settings
+    from sidehill.dashboard.address import listen, page_url
+    from sidehill.dashboard.guard import make_guard
+    from sidehill.dashboard.server import serve
+    from sidehill.mqtt.connection import Connector
+
+    connector = Connector(load_settings(config, overrides or ()).mqtt)
+
+    async def run(tell: Callable[[str], None]) -> None:
+        ended = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, ended.set)
+        with listen(host, port) as listener:
+            guard = make_guard(listener.getsockname()[0], allow_host or (), token_file)
+            secret = f"#token={guard.token}" if guard.generated else ""
+            tell(f"Dashboard: {page_url(listener)}{secret}")
+            if guard.token:
+                tell("Whoever has the token can drive every vehicle on the broker.")
+            await serve(listener, connector, guard, tell, ended)
+
+    with telling() as tell:
+        asyncio.run(run(tell))

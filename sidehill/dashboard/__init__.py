@@ -1,0 +1,1 @@
+"""One page that watches and commands every vehicle on a broker."""

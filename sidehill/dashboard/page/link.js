@@ -1,0 +1,129 @@
+// The socket to the dashboard's server. A command goes out now, or never.
+
+import { nowS } from "./text.js";
+
+export const HALTS = ["pause", "stop", "estop"];
+const PATIENCE_S = { manual: 1, estop: 1.5, pause: 2, stop: 2, load_route: 320, set_payload: 320 };
+const USUAL_PATIENCE_S = 5;
+const SILENCE_S = 2.5;
+const WRONG_TOKEN = 4401;
+const MAX_ROUTE_BYTES = 32e6;
+const NO_SERVER = "This page has lost the dashboard's server.";
+const NO_ANSWER = "It may or may not have acted. Check the vehicle, and that this login may command it.";
+
+export const failure = (reason_code, reason) => ({ accepted: false, reason_code, reason });
+
+export class Link {
+  token = sessionStorage.getItem("token") ?? "";
+  connected = false;
+  locked = false;
+  tried = false;
+  brokerProblem = "";
+  #pageId = crypto.getRandomValues(new Uint32Array(3)).join("-");
+  #count = 0;
+  #waiting = new Map();
+  #socket = null;
+  #heardS = 0;
+
+  /** `take` is given each frame, and returns the id of the vehicle to watch. */
+  constructor(take) {
+    this.take = take;
+    setInterval(() => this.#watch(), 500);
+  }
+
+  get problem() {
+    return this.connected ? this.brokerProblem : NO_SERVER;
+  }
+
+  open(token = this.token) {
+    this.#drop();
+    sessionStorage.setItem("token", (this.token = token));
+    this.locked = false;
+    this.#heardS = nowS();
+    const socket = (this.#socket = new WebSocket(new URL("live", location.href).href.replace("http", "ws")));
+    socket.onopen = () => {
+      socket.send(JSON.stringify({ page_id: this.#pageId, token }));
+      socket.send("{}");
+    };
+    socket.onmessage = (message) => this.#hear(JSON.parse(message.data));
+    socket.onclose = (closing) => {
+      this.locked = closing.code === WRONG_TOKEN;
+      this.#drop();
+    };
+  }
+
+  #hear(frame) {
+    const first = !this.connected;
+    this.connected = true;
+    this.#heardS = nowS();
+    this.brokerProblem = frame.broker_problem;
+    this.#socket.send(JSON.stringify({ vehicle: this.take(frame, first) }));
+    for (const ack of frame.acks) {
+      const waiting = this.#waiting.get(ack.id);
+      if (waiting?.vehicleId === ack.vehicle) waiting.settle(ack);
+    }
+  }
+
+  #watch() {
+    const patienceS = this.connected ? SILENCE_S : 2 * SILENCE_S;
+    if (!this.locked && (!this.#socket || nowS() - this.#heardS > patienceS)) this.open();
+  }
+
+  #drop() {
+    if (!this.#socket) return;
+    this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close();
+    this.#socket = null;
+    this.connected = false;
+    this.tried = true;
+    for (const { settle } of this.#waiting.values()) settle(failure("unanswered", `${NO_SERVER} ${NO_ANSWER}`));
+  }
+
+  #expect(vehicle) {
+    const id = `${this.#pageId}.${++this.#count}`;
+    let settle;
+    const ack = new Promise((resolve) => (settle = resolve));
+    this.#waiting.set(id, { vehicleId: vehicle.id, settle });
+    ack.then(() => this.#waiting.delete(id));
+    const giveUpAfter = (seconds) => setTimeout(settle, 1000 * seconds, failure("unanswered", NO_ANSWER));
+    return { id, ack, settle, giveUpAfter };
+  }
+
+  #objection(vehicle, name) {
+    if (HALTS.includes(name)) return this.connected ? "" : NO_SERVER;
+    return this.problem || (vehicle.isLive ? "" : "No recent state has come from the vehicle.");
+  }
+
+  /** Resolves to the ack. The tick is the last that this page saw, so any delay shows in it. */
+  async send(vehicle, name, fields = {}) {
+    const objection = this.#objection(vehicle, name);
+    if (objection) return failure("not_sent", objection);
+    const { id, ack, giveUpAfter } = this.#expect(vehicle);
+    const command = { id, name, tick: vehicle.state?.tick ?? null, ...fields };
+    this.#socket.send(JSON.stringify({ vehicle: vehicle.id, command }));
+    giveUpAfter(PATIENCE_S[name] ?? USUAL_PATIENCE_S);
+    return ack;
+  }
+
+  /** By a request of its own, which leaves the socket free for an e-stop. */
+  async upload(vehicle, file, options, onSent) {
+    const tooLarge = file.size > MAX_ROUTE_BYTES && `${file.name} is over the limit of 32 MB.`;
+    const objection = tooLarge || this.#objection(vehicle, "load_route");
+    if (objection) return failure("not_sent", objection);
+    const { id, ack, settle, giveUpAfter } = this.#expect(vehicle);
+    const query = new URLSearchParams({ vehicle: vehicle.id, id, file_name: file.name, options: JSON.stringify(options) });
+    try {
+      const headers = { Authorization: `Bearer ${this.token}` };
+      const response = await fetch(`route?${query}`, { method: "POST", headers, body: file });
+      const problem = response.ok ? (await response.json()).problem : await response.text();
+      if (problem) settle(failure("not_sent", problem));
+      else onSent();
+    } catch {
+      settle(failure("not_sent", "The upload broke off. If the file has changed, choose it again."));
+    }
+    giveUpAfter(PATIENCE_S.load_route);
+    // An answer from a vehicle that has gone will not come.
+    const watch = setInterval(() => vehicle.isOffline && settle(failure("unanswered", NO_ANSWER)), 500);
+    return ack.finally(() => clearInterval(watch));
+  }
+}

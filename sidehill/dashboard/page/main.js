@@ -1,0 +1,93 @@
+// Joins the parts: frames come in as they will, and the page is drawn from the latest.
+
+import { ChassisView } from "./chassis.js";
+import { Controls, onSubmit } from "./controls.js";
+import { Link } from "./link.js";
+import { Manual } from "./manual.js";
+import { MapView } from "./map.js";
+import { showAlarm, showEvents, showFleet, showHealth, showStanding, showTilts } from "./panels.js";
+import { plots } from "./plots.js";
+import { byId, nowS, write } from "./text.js";
+import { Vehicle } from "./vehicle.js";
+
+const FIGURES_MS = 200; // any faster, and they could not be read
+const BUSY_SHARE = 0.4; // of the time, at most, for drawing: an e-stop must find the page free
+
+const vehicles = new Map();
+const link = new Link(take);
+const manual = new Manual(link);
+const controls = new Controls(link, manual);
+const map = new MapView();
+const chassis = new ChassisView();
+let chosen = null;
+let isFull = false;
+let drawDueS = 0;
+
+function take(frame, isFirst) {
+  const listed = new Set(frame.vehicles.map((change) => change.id));
+  for (const id of isFirst ? [...vehicles.keys()].filter((known) => !listed.has(known)) : frame.gone) {
+    // The buttons never pass to another vehicle by themselves.
+    if (id === chosen?.id) chosen.gone = true;
+    else vehicles.delete(id);
+  }
+  for (const change of frame.vehicles) {
+    if (!vehicles.has(change.id)) vehicles.set(change.id, new Vehicle(change.id));
+    vehicles.get(change.id).take(change);
+  }
+  isFull = frame.full;
+  if (!chosen && vehicles.size) {
+    const all = [...vehicles.values()];
+    const likely = all.find((one) => one.isLive && !one.isReplay) ?? all.find((one) => !one.isOffline);
+    choose(vehicles.get(sessionStorage.getItem("vehicle")) ?? likely ?? all[0]);
+  }
+  return chosen?.id ?? null;
+}
+
+function choose(vehicle) {
+  if (chosen?.gone && chosen !== vehicle) vehicles.delete(chosen.id);
+  chosen = vehicle;
+  sessionStorage.setItem("vehicle", vehicle.id);
+  manual.choose(vehicle);
+  controls.choose(vehicle);
+  map.aim("fit");
+  showFigures();
+}
+
+function showFigures() {
+  byId("login").hidden = !link.locked;
+  write(byId("login-note"), link.token ? "That token is wrong." : "It is in the address that sidehill dashboard printed, or in its token file.");
+  byId("empty").hidden = Boolean(link.problem || chosen);
+  document.querySelector("main").hidden = link.locked || !chosen;
+  showAlarm(link, chosen);
+  showFleet(vehicles, chosen, isFull, choose);
+  if (!chosen) return;
+  for (const show of [showStanding, showHealth, showTilts, showEvents]) show(chosen);
+  for (const plot of plots) plot.showFigures(chosen);
+  controls.show();
+  manual.show();
+}
+
+function draw() {
+  requestAnimationFrame(draw);
+  const startS = nowS();
+  if (!chosen || startS < drawDueS) return;
+  manual.show();
+  map.draw(chosen, controls.offerM);
+  chassis.draw(chosen);
+  for (const plot of plots) plot.draw(chosen);
+  drawDueS = startS + Math.min((nowS() - startS) / BUSY_SHARE, 0.5);
+}
+
+/** A fragment is never sent to a server, and is taken out of the address before anyone sees it. */
+function open() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token) history.replaceState(null, "", location.pathname);
+  link.open(token ?? link.token);
+}
+
+onSubmit(byId("login"), () => link.open(byId("login").elements.token.value.trim()));
+addEventListener("hashchange", open);
+open();
+showFigures();
+setInterval(showFigures, FIGURES_MS);
+draw();
