@@ -2,11 +2,14 @@
 
 # ruff: noqa: F811
 
+import json
+import math
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from sidehill.mqtt.incoming import read_command
 from tests.browser import PHONE, browser, visit  # noqa: F401
 from tests.sidehill.publishers import ROUTE, Publishers, address
 from tests.sidehill.running import wait_until
@@ -53,8 +56,8 @@ def test_an_operator_runs_the_demo_from_the_page(launch, visit):
     for canvas in page.locator("canvas").all():
         assert canvas.evaluate(COLOURS) > 20
     press(page, "Pause")
-    says(page, "#health", "brake on")
     becomes(page, "Paused")
+    says(page, "#health", "brake on")
     press(page, "E-STOP")
     becomes(page, "E-stopped")
     page.wait_for_timeout(500)
@@ -178,6 +181,17 @@ def test_the_dead_man_and_what_is_sent_when_things_go_quiet(broker, fleet, launc
     assert (route["text"], route["options"]) == (text, {"speed_unit": "km/h", "laps": 2})
     assert next(iter(route)) == "id"
     assert "tick" not in route
+
+    page.get_by_text("Speed limit, payload, pose").click()
+    typed = {"mass_kg": "20", "height_m": "0.5", "x_m": "1", "y_m": "2", "yaw_deg": "90"}
+    for name, text in typed.items():
+        page.fill(f"[name={name}]", text)
+    for setting in ("speed limit", "payload", "pose"):
+        press(page, f"Set the {setting}")
+    says(page, "#notices", "The pose was accepted")
+    limit, payload, pose = (read_command(json.dumps(one).encode()) for one in fleet.commands[-3:])
+    assert (limit.speed_m_s, payload.values) == (None, (20, 0.5, 0))
+    assert pose.values == pytest.approx((1, 2, math.pi / 2))
 
     fleet.answer = {"accepted": False, "reason_code": "no_rtk", "reason": "Wait for RTK."}
     press(page, "Start")

@@ -63,7 +63,7 @@ export class ChassisView {
     const project = (point) => {
       const ray = plus(point, eye, -1);
       const depth = Math.max(-inner(ray, back), 0.1 * size);
-      return [width / 2 + (focus * inner(ray, right)) / depth, height * 0.57 - (focus * inner(ray, up)) / depth];
+      return [width / 2 + (focus * inner(ray, right)) / depth, height * 0.5 - (focus * inner(ray, up)) / depth];
     };
     return { eye, project };
   }
@@ -131,7 +131,7 @@ function drawVehicle(scene) {
   const { pen, eye, project, placed, rays, size, middle } = scene;
   const leftIsNear = inner(placed([0, 1, 0]), eye) > 0;
   const range = ({ contact }) => Math.hypot(...plus(contact, eye, -1));
-  const topOf = ({ contact }) => project([contact[0], contact[1], middle[2] + 0.8 * size]);
+  const topOf = ({ contact }) => project([contact[0], contact[1], middle[2] + 0.72 * size]);
   const drawSide = (isLeft) => {
     for (const ray of rays.filter(({ wheel }) => wheel[1] > 0 === isLeft).sort((one, other) => range(other) - range(one))) {
       drawWheel(scene, ray.wheel);
@@ -144,7 +144,8 @@ function drawVehicle(scene) {
   drawSide(leftIsNear);
   for (const ray of rays) {
     const rise = fixed(100 * ray.contact[2], 1);
-    tag(pen, `${Number(rise) > 0 ? "+" : ""}${rise} cm`, topOf(ray), colours.violet);
+    const place = ray.wheel[1] > 0 === leftIsNear ? plus(project(ray.contact), [-10, 18]) : topOf(ray);
+    tag(pen, `${Number(rise) > 0 ? "+" : ""}${rise} cm`, place, colours.violet);
   }
 }
 

@@ -7,10 +7,10 @@ import { HISTORY_S } from "./vehicle.js";
 const [LEFT, RIGHT, TOP, BOTTOM] = [36, 12, 10, 22];
 // `least` is the smallest range, so that noise does not fill a plot. A series is key, name, colour.
 const PLOTS = [
-  { title: "Cross-track", unit: "cm", decimals: 1, least: [-2, 2], series: [["crossTrack", "left of the route", "orange"]] },
+  { title: "Cross-track", unit: "cm", decimals: 1, least: [-2, 2], series: [["crossTrack", "left is positive", "orange"]] },
   { title: "Speed", unit: "m/s", decimals: 2, least: [0, 0.5], series: [["speed", "measured", "blue"], ["target", "target", "grey"]] },
-  { title: "Slope", unit: "degrees", decimals: 1, least: [-2, 2], series: [["climb", "nose up", "good"], ["roll", "left side up", "violet"]] },
-  { title: "Steering", unit: "degrees", decimals: 1, least: [-2, 2], series: [["steer", "to the left", "blue"], ["gravity", "gravity term", "orange"]] },
+  { title: "Slope", unit: "degrees", decimals: 1, least: [-2, 2], series: [["climb", "climb", "good"], ["roll", "roll", "violet"]] },
+  { title: "Steering", unit: "degrees", decimals: 1, least: [-2, 2], series: [["steer", "total", "blue"], ["gravity", "gravity term", "orange"]] },
 ];
 
 class Plot {
