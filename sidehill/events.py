@@ -45,9 +45,10 @@ class EventWatch:
         if outputs.stop != self._stop and 0 < outputs.stop <= len(self.stops):
             name = self.stops[outputs.stop - 1].name
             events.append(Event(outputs.t_s, "arrival", name, f"At {name}, on lap {outputs.lap}."))
-        if outputs.warnings & ~self._warnings:
+        self._stop = outputs.stop
+        if outputs.warnings != self._warnings and outputs.mode != Mode.STARTING:
             events += self._new_warnings(outputs)
-        self._stop, self._warnings = outputs.stop, outputs.warnings
+            self._warnings = outputs.warnings
         return events
 
     def _new_warnings(self, outputs: Outputs) -> list[Event]:

@@ -6,7 +6,20 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, dashboard, demo, ground, hil, replay, route, run, send, sim, vehicle
+from sidehill.cli import (
+    bench,
+    cosim,
+    dashboard,
+    demo,
+    ground,
+    hil,
+    replay,
+    route,
+    run,
+    send,
+    sim,
+    vehicle,
+)
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -27,6 +40,7 @@ for command in (
     replay.replay,
     ground.ground,
     vehicle.vehicle,
+    bench.bench,
 ):
     app.command()(command)
 app.add_typer(route.app)

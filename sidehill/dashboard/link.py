@@ -2,20 +2,16 @@
 
 import asyncio
 import math
-import socket
 from collections.abc import Callable
-from typing import Any
 
 import aiomqtt
 
 from sidehill.dashboard.fleet import Fleet
 from sidehill.dashboard.heard import MODELS
-from sidehill.mqtt.connection import Connector
+from sidehill.mqtt.connection import PING_S, Connector, ping
 from sidehill.mqtt.sender import PLANNING_PATIENCE_S
 
 RETRY_S = 0.5
-PING_S = 0.5
-NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class NotSentError(Exception):
@@ -33,7 +29,6 @@ class Link:
         return "" if self._client else f"No MQTT broker at {self._connector.url}{self._cause}."
 
     async def keep(self) -> None:
-        asyncio.get_running_loop().set_exception_handler(_report_unless_socket_closed)
         while True:
             try:
                 await self._attend()
@@ -45,13 +40,7 @@ class Link:
 
     async def _attend(self) -> None:
         """With a new client each time, which has nothing left over to send."""
-        take = self._take
-
-        class Unqueued(asyncio.Queue[aiomqtt.Message]):
-            def put_nowait(self, item: aiomqtt.Message) -> None:
-                take(item)
-
-        async with self._connector.client(queue_type=Unqueued, socket_options=[NO_DELAY]) as client:
+        async with self._connector.client(self._take) as client:
             await client.subscribe([(f"sidehill/+/{topic}", 0) for topic in MODELS])
             self._client, self._cause = client, ""
             try:
@@ -89,12 +78,6 @@ class Link:
 
 
 async def _ping(client: aiomqtt.Client) -> None:
-    """A frozen broker keeps its socket open, but answers no unsubscription."""
     while True:
-        await client.unsubscribe("sidehill/ping")
+        await ping(client)
         await asyncio.sleep(PING_S)
-
-
-def _report_unless_socket_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    if "add_writer" not in context["message"]:  # which aiomqtt asks for after the link has dropped
-        loop.default_exception_handler(context)

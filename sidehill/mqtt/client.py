@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -15,12 +14,11 @@ from controller.maths import TICK_S
 from sidehill.events import Event
 from sidehill.mqtt import outgoing
 from sidehill.mqtt.commands import Commands
-from sidehill.mqtt.connection import TIMEOUT_S, Connector
+from sidehill.mqtt.connection import PING_S, TIMEOUT_S, Connector, ping
 from sidehill.mqtt.incoming import MAX_PAYLOAD_BYTES, FixPayload, MalformedError, parse
 from sidehill.service.vehicle import Vehicle
 
 RETRY_S = (0.2, 1.0)  # at first, and at the longest
-PING_S = 0.5
 LAPSE_S = TIMEOUT_S + 2 * PING_S
 SETTLING_S = 1.5  # for what senders had queued during an outage to come, and be refused
 GOODBYE_S = 0.5
@@ -28,7 +26,6 @@ OUTBOX = 500
 
 
 async def serve_mqtt(connector: Connector, vehicle: Vehicle, commands: Commands) -> None:
-    asyncio.get_running_loop().set_exception_handler(_report_unless_link_lost)
     retry_s, told = RETRY_S[0], False
     while True:
         session = Session(connector, vehicle, commands, after_outage=told)
@@ -41,26 +38,6 @@ async def serve_mqtt(connector: Connector, vehicle: Vehicle, commands: Commands)
             told = True
         retry_s = RETRY_S[0] if session.connected else min(2 * retry_s, RETRY_S[1])
         await asyncio.sleep(retry_s)
-
-
-def _report_unless_link_lost(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """If the link drops just after a publish, aiomqtt still asks to write to the closed socket."""
-    if not (isinstance(context.get("exception"), OSError) and "add_writer" in context["message"]):
-        loop.default_exception_handler(context)
-
-
-def _handing_to(take: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[aiomqtt.Message]]:
-    """aiomqtt's own queue fills faster than it can be read, and a stop would wait in it."""
-
-    class Unqueued(asyncio.Queue[aiomqtt.Message]):
-        def put_nowait(self, item: aiomqtt.Message) -> None:
-            try:
-                take(item)
-            except Exception as error:  # inside paho it would hold up every message behind it
-                context = {"message": "An MQTT message was dropped.", "exception": error}
-                asyncio.get_running_loop().call_exception_handler(context)
-
-    return Unqueued
 
 
 class Session:
@@ -80,7 +57,7 @@ class Session:
             # Under one name, the broker ends a dead connection, and sends its will, before this.
             identifier=self._prefix.rstrip("/").replace("/", "-"),
             will=aiomqtt.Will(self._prefix + "status", offline, qos=1, retain=True),
-            queue_type=_handing_to(self._take),
+            take=self._take,
         )
 
     async def run(self) -> None:
@@ -109,10 +86,9 @@ class Session:
                     await self._publish("status", offline, qos=1, retain=True, timeout=GOODBYE_S)
 
     async def _ping(self) -> None:
-        """An unsubscription is answered at once, and no other client sees it."""
         while True:
             sent_s = time.monotonic()
-            await self._client.unsubscribe(self._prefix + "ping")
+            await ping(self._client)
             if time.monotonic() - self._heard_s > LAPSE_S:  # this process was frozen
                 self._settled_s = time.monotonic() + SETTLING_S
             self._heard_s = self._vehicle.broker_heard_s = sent_s

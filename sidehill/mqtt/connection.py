@@ -1,8 +1,11 @@
 """How any part of sidehill reaches the broker: its address, login and TLS."""
 
+import asyncio
 import logging
 import os
+import socket
 import ssl
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +18,8 @@ from config.settings import Mqtt
 PASSWORD_VARIABLE = "SIDEHILL_MQTT_PASSWORD"
 KEEP_ALIVE_S = 5
 TIMEOUT_S = 2.0
+PING_S = 0.5
+NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 _QUIET = logging.Logger("mqtt", logging.CRITICAL)  # each user tells of a lost broker in its own way
 
@@ -35,7 +40,13 @@ class Connector:
         self._username = settings.username
         self._password = _password(settings)
 
-    def client(self, **options: Any) -> aiomqtt.Client:
+    def client(
+        self, take: Callable[[aiomqtt.Message], None] | None = None, **options: Any
+    ) -> aiomqtt.Client:
+        """With `take`, each message is handed to it as it comes."""
+        asyncio.get_running_loop().set_exception_handler(_report_unless_link_lost)
+        if take:
+            options["queue_type"] = _handing_to(take)
         return aiomqtt.Client(
             self._host,
             self._port,
@@ -45,6 +56,7 @@ class Connector:
             keepalive=KEEP_ALIVE_S,
             timeout=TIMEOUT_S,
             logger=_QUIET,
+            socket_options=[NO_DELAY],
             **options,
         )
 
@@ -64,3 +76,28 @@ def _password(settings: Mqtt) -> str | None:
     if settings.username is None:
         raise InputError("mqtt.password_file is set, so give mqtt.username too.")
     return read_bytes(settings.password_file, 10_000).decode("utf-8-sig", "replace").rstrip("\r\n")
+
+
+async def ping(client: aiomqtt.Client) -> None:
+    """A frozen broker keeps its socket open, but does not answer an unsubscription."""
+    await client.unsubscribe("sidehill/ping")
+
+
+def _report_unless_link_lost(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """If the link drops just after a publish, aiomqtt still asks to write to the closed socket."""
+    if not (isinstance(context.get("exception"), OSError) and "add_writer" in context["message"]):
+        loop.default_exception_handler(context)
+
+
+def _handing_to(take: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[aiomqtt.Message]]:
+    """aiomqtt's own queue fills faster than it can be read, and a stop would wait in it."""
+
+    class Unqueued(asyncio.Queue[aiomqtt.Message]):
+        def put_nowait(self, item: aiomqtt.Message) -> None:
+            try:
+                take(item)
+            except Exception as error:  # inside paho it would hold up every message behind it
+                context = {"message": "An MQTT message was dropped.", "exception": error}
+                asyncio.get_running_loop().call_exception_handler(context)
+
+    return Unqueued

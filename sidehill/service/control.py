@@ -49,7 +49,7 @@ class Control:
         self._imu, self._link, self._gnss, self._problems = devices
         self._orders: list[Order] = []
         self._fixes: deque[Fix] = deque(maxlen=8)
-        self._heard_s = 0.0
+        self._heard_s = self._work_s = 0.0
         self._broker_lost = False
         self._quit_s: float | None = None
 
@@ -66,8 +66,10 @@ class Control:
         self._imu.start(first_s)
         core = self._core
         for number, lateness_s in deadlines(first_s, TICK_S):
+            began_s = time.monotonic()
             self._listen()
             self._channel.send(self._tick(number, lateness_s))
+            self._work_s = time.monotonic() - began_s + self._imu.work_s
             if self._gnss and self._gnss.gga and number % GGA_TICKS == 0:
                 self._channel.send(Gga(self._gnss.gga))
                 self._gnss.gga = b""
@@ -95,7 +97,7 @@ class Control:
         for watch in self._problems:
             if text := watch.news(now_s):
                 self._channel.send(Notice(text))
-        return Tick(frame, [order.serial for order in orders])
+        return Tick(frame, [order.serial for order in orders], self._work_s)
 
     def _take_orders(self) -> tuple[Order, list[Order]]:
         """One to act on, and all that it answers. They pile up only in a freeze: a halt wins."""

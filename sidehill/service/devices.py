@@ -51,6 +51,7 @@ class ImuReader:
     def __init__(self, bus: Bus) -> None:
         self.driver = Mpu6050(bus, time.monotonic)
         self._batches: deque[ImuBatch] = deque(maxlen=100)
+        self.work_s = 0.0  # of the processor, in the last poll: waiting for the bus is free
         self._starting = self.driver.problem
 
     @property
@@ -68,7 +69,9 @@ class ImuReader:
 
     def _read(self, first_s: float) -> None:
         for _ in deadlines(first_s, TICK_S):
+            began_s = time.thread_time()
             self._batches.append(self.driver.poll())
+            self.work_s = time.thread_time() - began_s
 
 
 class Devices(NamedTuple):

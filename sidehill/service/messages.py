@@ -54,6 +54,7 @@ class Gga(NamedTuple):
 class Tick(NamedTuple):
     frame: Frame
     serials: list[int]  # of the orders that this tick acted on
+    work_s: float  # that the last tick took, with its hand-over and the IMU's thread
 
 
 class Notice(NamedTuple):

@@ -47,6 +47,7 @@ class Vehicle:
         self._inputs, self._outputs = Record[Inputs](Inputs), Record[Outputs](Outputs)
         self.inputs, self.outputs = self._inputs.fields, self._outputs.fields
         self.ticks = self.missed_ticks = 0
+        self.work_s = 0.0
         self.ticked = asyncio.Event()  # at least once
         self.listeners: list[Callable[[Event], None]] = [recorder.add]
         self.tick_listeners: list[Callable[[bytes, bytes], None]] = []  # inputs and outputs
@@ -148,6 +149,7 @@ class Vehicle:
         frame, outputs = tick.frame, self.outputs
         self._inputs.memory[:], self._outputs.memory[:] = frame.inputs, frame.outputs
         self.ticks, self.missed_ticks = frame.number, outputs.tick + 1 - frame.number
+        self.work_s = tick.work_s
         lateness_ms = min(1000 * self.inputs.lateness_s, MAX_LATENESS_MS)
         self._lateness[round(lateness_ms / LATENESS_STEP_MS)] += 1
         if parcel := self._parcels.pop(frame.route_number, None):

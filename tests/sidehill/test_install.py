@@ -45,7 +45,8 @@ def test_a_clean_install_runs_from_another_folder(source, program, tmp_path, cle
     subprocess.run([venv / "bin/pytest", "-q"], cwd=home, env=environment, check=True)
     (home / "kept").rename(home / "config.py")
 
-    arguments = ["demo", "--duration", "8", "--json", *own_settings(free_port(), tmp_path)]
+    arguments = ["demo", "--no-browser", "--port=0", "--duration=8", "--json"]
+    arguments += own_settings(free_port(), tmp_path)
     demo = Service([command, *arguments], home, env=environment)
     cleanup.callback(demo.kill)
     result = demo.finish()

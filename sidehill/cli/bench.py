@@ -1,0 +1,32 @@
+"""`sidehill bench`."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from sidehill.cli.common import Json, compiling, show, tell
+
+
+def bench(
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out the live service.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Time the step and the live service on this machine, with the default simulated vehicle."""
+    from sidehill.bench.kernel import measure_simulation, measure_step
+    from sidehill.bench.table import lines
+    from sidehill.logs.manifest import this_platform
+
+    tell("Timing the step and the simulation. Keep the machine quiet.")
+    with compiling():
+        figures = measure_simulation()
+    figures |= measure_step()
+    if not quick and sys.platform == "linux":
+        from sidehill.bench.live import measure_live, measure_start
+
+        tell("Timing the live service, for a minute or so.")
+        with TemporaryDirectory() as folder:
+            figures |= measure_live(Path(folder)) | measure_start(Path(folder))
+    show({**figures, "platform": this_platform()}, as_json, *lines(figures), this_platform())
