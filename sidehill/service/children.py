@@ -1,5 +1,6 @@
 """Starts the service's other processes, and makes sure that they end."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -21,8 +22,14 @@ def child(module: str, setup: object, files: Sequence[int]) -> Iterator[subproce
         pickle.dump(setup, stdin)
         stdin.seek(0)
         command = [sys.executable, "-P", "-m", module, *map(str, files)]
+        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}  # its idle threads spin at first
         process = subprocess.Popen(
-            command, stdin=stdin, stdout=subprocess.DEVNULL, pass_fds=files, process_group=0
+            command,
+            env=environment,
+            stdin=stdin,
+            stdout=subprocess.DEVNULL,
+            pass_fds=files,
+            process_group=0,
         )
     try:
         yield process

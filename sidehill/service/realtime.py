@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 MCL_CURRENT = 1
 MCL_FUTURE = 2
+MCL_ONFAULT = 4  # only pages that are used: the compiler's alone would be 150 MB
 
 
 def raise_priority(priority: int) -> bool:
@@ -26,7 +27,7 @@ def settle_memory() -> None:
     gc.freeze()
     # Under a limit, locking future pages would make some later allocation fail.
     unlimited = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] == resource.RLIM_INFINITY
-    ctypes.CDLL(None).mlockall(MCL_CURRENT | MCL_FUTURE * unlimited)
+    ctypes.CDLL(None).mlockall(MCL_CURRENT | MCL_ONFAULT | MCL_FUTURE * unlimited)
 
 
 def deadlines(first_s: float, period_s: float) -> Iterator[tuple[int, float]]:
