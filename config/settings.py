@@ -58,7 +58,7 @@ class Drive(Section):
 
 
 class Brake(Section):
-    max_force_n: Positive = 300.0
+    max_force_n: NotNegative = 300.0
     engage_s: Seconds = 0.1
     release_s: Seconds = 0.1
 

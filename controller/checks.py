@@ -1,13 +1,13 @@
 """What makes the vehicle halt, or refuse to set off. The supervisor decides what follows."""
 
-from math import acos, cos, degrees
+from math import acos, asin, cos, degrees, radians
 
 from controller.bounds import TIPPING_SHARE, corridor_error_m, heading_out_of_fence, tipping_share
 from controller.course import Course
 from controller.estimator.fixes import fixes_disagree
 from controller.estimator.update import position_sigma_m
 from controller.estimator.wheels import side_load_g
-from controller.grip import braking_m_s2
+from controller.grip import braking_m_s2, slope_g
 from controller.jit import kernel
 from controller.maths import lagged
 from controller.parameters import Parameters, Source
@@ -30,6 +30,7 @@ STALL_S = 2.5
 SLIPPING_S = 5.0  # longer, and speed by the accelerometer alone cannot be steered by
 RTK_AGE_S = 1.5
 BUMP_M_S2 = 0.35  # 2° more than the brake holds cannot be put down to a bump
+FELT_LEVEL_RAD = radians(2)  # bumps and a calibrated IMU's error come to less
 
 
 @kernel
@@ -111,6 +112,9 @@ def route_fault(parameters: Parameters, course: Course, state: State) -> Finding
 
 @kernel
 def steep_descent(parameters: Parameters, state: State, bump_m_s2: float) -> Finding:
+    if parameters.brake_force_n == 0:
+        slope_rad = asin(slope_g(state.smooth_roll_rad, state.smooth_pitch_rad))
+        return (Reason.NEEDS_BRAKE, degrees(slope_rad)) if slope_rad > FELT_LEVEL_RAD else CLEAR
     direction, roll_rad, pitch_rad = state.direction, state.belief[ROLL], state.belief[PITCH]
     lasting = braking_m_s2(parameters, direction, state.smooth_roll_rad, state.smooth_pitch_rad)
     if lasting < 0 or braking_m_s2(parameters, direction, roll_rad, pitch_rad) < -bump_m_s2:

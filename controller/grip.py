@@ -11,6 +11,13 @@ STOPPING_SHARE = 0.85  # of the stop distance, since mass and friction are never
 CORNERING_SHARE = 0.6  # of the friction, or of the side load that would tip it over
 MIN_CORNERING_M_S2 = 0.15
 MIN_SLOPE_SPEED_M_S = 0.2
+MAX_UNBRAKED_G = 0.0175  # 1°: soft ground holds more, but is not to be relied on
+
+
+@kernel
+def slope_g(roll_rad: float, pitch_rad: float) -> float:
+    """Gravity's pull along the ground, whichever way the vehicle faces."""
+    return sqrt(1 - (cos(roll_rad) * cos(pitch_rad)) ** 2)
 
 
 @kernel
@@ -40,6 +47,9 @@ def braking_m_s2(
     parameters: Parameters, direction: float, roll_rad: float, pitch_rad: float
 ) -> float:
     """Deceleration on the brake alone. Below zero, the brake cannot even hold the vehicle."""
+    if parameters.brake_force_n == 0:  # only rolling drag stops it, and it may roll either way
+        drag_g = min(parameters.rolling_resistance, MAX_UNBRAKED_G)
+        return G_M_S2 * (drag_g - slope_g(roll_rad, pitch_rad))
     brake_g = parameters.brake_force_n / (parameters.mass_kg * G_M_S2)
     holding_g = min(brake_g, rear_grip_g(parameters, direction, roll_rad, pitch_rad))
     return G_M_S2 * (holding_g - direction * sin(pitch_rad))

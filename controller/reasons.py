@@ -54,6 +54,7 @@ class Reason(IntEnum):
     AT_STOP = 47
     TIMED_STOP = 48
     ROUTE_UNFIT = 49
+    NEEDS_BRAKE = 55
 
 
 class Caution(IntEnum):
@@ -117,6 +118,10 @@ TEXTS = {
     Reason.TOO_STEEP: (
         "A descent of {:.1f}° is more than the brake and tyres hold. Recover the vehicle "
         "uphill, then send reset."
+    ),
+    Reason.NEEDS_BRAKE: (
+        "The ground slopes by {:.1f}°, and brake.max_force_n is 0. Chock the wheels: with no "
+        "brake it drives only on the level."
     ),
     Reason.NO_POSITION: "No position yet. Wait for a fix, or set position.start_pose.",
     Reason.NO_RTK: "No RTK-fixed position. Check the antenna's sky view and the corrections.",

@@ -51,7 +51,7 @@ drive:
   reversed: false
 
 brake:                    # on the rear wheels, and on unless energised
-  max_force_n: 300
+  max_force_n: 300        # 0 declares that there is none, and keeps it to level ground
   engage_s: 0.1
   release_s: 0.1
 

@@ -74,7 +74,7 @@ def _preload(parameters: Parameters, state: State) -> None:
 @kernel
 def _roll(parameters: Parameters, course: Course, state: State) -> None:
     abandoned = state.by_hand and state.mode != Mode.MANUAL
-    walking = abs(state.belief[SPEED]) < WALKING_M_S
+    walking = abs(state.belief[SPEED]) < WALKING_M_S and parameters.brake_force_n > 0
     if state.blind or state.brake_now or state.mode == Mode.ESTOP or (abandoned and walking):
         _apply_brake(state)
         return
