@@ -5,7 +5,6 @@ from math import inf, radians
 from drivers.samples import Quality
 from hil.cues import Cues
 from hil.devices.board import BoardEmulator
-from hil.devices.imu import ImuEmulator
 from hil.devices.imu_mount import ImuMount
 from hil.devices.locator import LocatorEmulator
 from hil.devices.receiver import ReceiverEmulator
@@ -20,16 +19,19 @@ from hil.world import World, random_stream
 STEP_S = 0.005
 SHOCK_M_S2 = 200.0
 GYRO_JUMP_RAD_S = radians(30)
+SERVO_PERIOD_US = 20_000
 
 
 class Rig:
     def __init__(self, world: World) -> None:
         settings, fixes, seed = world.settings, world.scenario.fixes, world.seed
+        self._build = world.scenario.truth.build
+        settings = self._build.laid_over(settings)
         self.plant = Plant(world)
         self.score = Score(world.route, settings.vehicle.wheel_base)
         self._mount = ImuMount(settings.imu, seed, world.scenario.truth.imu == "perfect")
         self.imu_errors = self._mount.errors
-        self.imu = ImuEmulator(self.imu_errors, random_stream(seed, "imu"))
+        self.imu = self._build.chip(self.imu_errors, random_stream(seed, "imu"))
         self.board = BoardEmulator(settings.encoders.counts_per_turn, random_stream(seed, "board"))
         self.receiver: ReceiverEmulator | None = None
         self.locator: LocatorEmulator | None = None
@@ -75,7 +77,7 @@ class Rig:
             self._switch(kind, False)
 
     def advance(self) -> None:
-        """One step of 5 ms. The vehicle is wired as its settings say."""
+        """One step of 5 ms. It is wired as its settings say, unless `truth.build` differs."""
         truth = self.plant.truth
         if self._cues.pending or self._clear_s:
             self._follow_cues()
@@ -114,6 +116,11 @@ class Rig:
         board, steering, faults = self.board, self._settings.steering, self.faults
         steer_rad = (board.steer_pulse_us - steering.centre_us) / steering.us_per_rad
         level = -board.drive_level if self._settings.drive.reversed else board.drive_level
+        if self._build.direction_wire_loose:
+            level *= -1 if board.drive_level < 0 else 1
+        if self._build.motor_and_steering_swapped:
+            enabled = board.drive_level != 0 or not board.brake_on
+            steer_rad, level = 0.0, enabled * board.steer_pulse_us / SERVO_PERIOD_US
         if FaultKind.STEERING_STUCK in faults:
             steer_rad = self.plant.truth.servo_rad
         if FaultKind.STEERING_HARD_OVER in faults:
@@ -124,7 +131,8 @@ class Rig:
             level = -level
         if FaultKind.MOTOR_RUNAWAY in faults:
             level = 0.0 if board.brake_on and level == 0 else 1.0
-        return steer_rad, level, board.brake_on or FaultKind.BRAKE_STUCK_ON in faults
+        brake_on = board.brake_on != self._build.brake_inverted
+        return steer_rad, level, brake_on or FaultKind.BRAKE_STUCK_ON in faults
 
     def _feel(self) -> None:
         accel_m_s2, gyro_rad_s = self._mount.motion(self.plant.truth, STEP_S)
@@ -142,6 +150,8 @@ class Rig:
                 counted_rad[0] += -left_rad if encoders.left_reversed else left_rad
             backwards = encoders.right_reversed != (FaultKind.ENCODER_REVERSED in faults)
             counted_rad[1] += -right_rad if backwards else right_rad
+        if self._build.encoders_swapped:
+            counted_rad = counted_rad[::-1]
         self.board.advance(STEP_S, counted_rad[0], counted_rad[1], self.plant.machine.battery_v)
 
     def _switch(self, kind: FaultKind, on: bool) -> None:
@@ -161,7 +171,9 @@ class Rig:
         elif kind == FaultKind.BATTERY_LOW:
             machine.battery_v *= 0.7 if on else 1 / 0.7
         elif kind == FaultKind.ESTOP_BUTTON:
-            self.board.estop = on
+            self.board.estop = on and self._build.estop_pin == "A1"
+            if self._build.estop_pin == "A2":
+                self.board.protective_stop = on
         elif kind == FaultKind.PROTECTIVE_STOP:
             self.board.protective_stop = on
         elif kind == FaultKind.FIXES_LOST and fixes:

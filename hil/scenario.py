@@ -14,6 +14,7 @@ from config.route import Route
 from config.section import NotNegative, Number, Positive, Section
 from config.shapes import Shape
 from config.yaml_file import checked, read_yaml
+from hil.build import Build
 from hil.faults import FaultKind
 
 MAX_EXTENDS = 8
@@ -87,6 +88,7 @@ class TrueVehicle(Section):
     backlash_deg: NotNegative = 0.3
     stiction_n: NotNegative = 0.0
     wheel_sag_m: Positive = 0.03
+    build: Build = Field(default_factory=Build)
     battery_v: Positive = 24.0
     # A part from within the datasheet's limits, with or without its calibration; or noise alone.
     imu: Literal["calibrated", "uncalibrated", "perfect"] = "calibrated"

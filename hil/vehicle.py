@@ -16,6 +16,7 @@ from hil.plant.records import (
     Surface,
     Truth,
 )
+from hil.stands import Stands
 from hil.world import World, random_stream
 
 SETTLE_S = 1.0
@@ -33,10 +34,14 @@ class Plant:
         self._records = (machine.array, land.array, heights_m, _surfaces(world), truth.array)
         self.truth.x_m, self.truth.y_m, self.truth.yaw_rad = world.start_pose
         self.truth.brake_travel = 1.0
+        self.stands: Stands | None = None  # given, its wheels are off the ground
         self.advance(SETTLE_S, 0.0, 0.0, True)
 
     def advance(self, duration_s: float, steer_rad: float, drive_level: float, brake: bool) -> None:
         commands = (float(steer_rad), float(drive_level), brake)
+        if self.stands:
+            self.stands.advance(commands, round(duration_s / STEP_S))
+            return
         advance(*self._records, commands, round(duration_s / STEP_S))
 
     @property

@@ -14,6 +14,7 @@ __all__ = ["DriverError", "ImuEmulator", "ImuErrors"]
 
 SMPLRT_DIV, CONFIG, GYRO_CONFIG, ACCEL_CONFIG, ACCEL_CONFIG_2 = range(0x19, 0x1E)
 FIFO_EN = 0x23
+SELF_TEST, SELF_TEST_END = 0x0D, 0x11
 DATA, DATA_END = 0x3B, 0x49
 USER_CTRL, PWR_MGMT_1, PWR_MGMT_2 = range(0x6A, 0x6D)
 FIFO_COUNT, FIFO_DATA, WHO_AM_I = 0x72, 0x74, 0x75
@@ -36,6 +37,11 @@ GYRO_COUNTS_PER_DEG_S = (131.0, 65.5, 32.8, 16.4)
 ACCEL_COUNTS_PER_G = (16384, 8192, 4096, 2048)
 GYRO_DELAY_MS = (0.98, 1.9, 2.8, 4.8, 8.3, 13.4, 18.6, 0.98)
 ACCEL_DELAY_MS = (0.01, 2.0, 3.0, 4.9, 8.5, 13.8, 19.0, 0.01)
+
+# One part's factory trims, and the responses that they stand for. Gyro y's is negative.
+TRIMS = bytes([0x8F, 0x71, 0x92, 0x1B])  # accelerometer 17, 14, 19; gyro 15, 17, 18
+SELF_TEST_G = (0.578, 0.523, 0.618)
+SELF_TEST_DEG_S = (46.9, -51.3, 53.7)
 
 RESET_S = 0.05
 WAKE_S = 0.06
@@ -92,6 +98,7 @@ class ImuEmulator:
 
     def __init__(self, errors: ImuErrors, rng: np.random.Generator, who_am_i: int = 0x68) -> None:
         self.temperature_c = 30.0
+        self.self_test_shares = [1.0] * 6  # of each axis's response when it was new
         self._errors = errors
         self._rng = rng
         self._who_am_i = who_am_i
@@ -100,6 +107,9 @@ class ImuEmulator:
         if self._model.separate_accel_filter:
             self._writable[ACCEL_CONFIG_2] = 0x07
         self._readable = READ_ONLY | set(self._writable)
+        if who_am_i == 0x68:  # the others test themselves differently
+            self._writable[GYRO_CONFIG] = self._writable[ACCEL_CONFIG] = 0xF8
+            self._readable |= set(range(SELF_TEST, SELF_TEST_END))
         self._accel = _LowPass()
         self._gyro = _LowPass()
         self._noise: list[list[float]] = []
@@ -149,6 +159,8 @@ class ImuEmulator:
         if self._asleep:
             return
         accel, gyro = self._sense(duration_s, accel_m_s2, gyro_rad_s)
+        if (self._registers[GYRO_CONFIG] | self._registers[ACCEL_CONFIG]) & 0xE0:
+            accel, gyro = self._deflect(accel, gyro)
         while self._sample_due_s <= end_s:
             self._accel.run(self._sample_due_s - now_s, accel)
             self._gyro.run(self._sample_due_s - now_s, gyro)
@@ -166,6 +178,7 @@ class ImuEmulator:
         self._registers = bytearray(WHO_AM_I + 1)
         self._registers[PWR_MGMT_1] = self._model.power_at_reset
         self._registers[WHO_AM_I] = self._who_am_i
+        self._registers[SELF_TEST:SELF_TEST_END] = TRIMS
         self._fifo = bytearray()
         self._last_popped = b"\0"
         self._asleep = True
@@ -177,8 +190,10 @@ class ImuEmulator:
         accel_filter = registers[ACCEL_CONFIG_2 if self._model.separate_accel_filter else CONFIG]
         self._gyro.lag_s = GYRO_DELAY_MS[gyro_filter] / 2000
         self._accel.lag_s = ACCEL_DELAY_MS[accel_filter] / 2000
-        self._counts_per_rad_s = math.degrees(GYRO_COUNTS_PER_DEG_S[registers[GYRO_CONFIG] >> 3])
-        self._counts_per_m_s2 = ACCEL_COUNTS_PER_G[registers[ACCEL_CONFIG] >> 3] / G_M_S2
+        self._counts_per_rad_s = math.degrees(
+            GYRO_COUNTS_PER_DEG_S[registers[GYRO_CONFIG] >> 3 & 3]
+        )
+        self._counts_per_m_s2 = ACCEL_COUNTS_PER_G[registers[ACCEL_CONFIG] >> 3 & 3] / G_M_S2
 
         on_pll = registers[PWR_MGMT_1] & 0x03
         rate_error = errors.pll_rate_error if on_pll else errors.oscillator_rate_error
@@ -212,6 +227,14 @@ class ImuEmulator:
             gyro_y + noise[4] * root_hz + drift_y,
             gyro_z + noise[5] * root_hz + drift_z,
         )
+
+    def _deflect(self, accel: Vector, gyro: Vector) -> tuple[Vector, Vector]:
+        """A self-test pulls on the proof mass of each axis whose bit is set."""
+        configs = self._registers[ACCEL_CONFIG], self._registers[GYRO_CONFIG]
+        tested = [config >> bit & 1 for config in configs for bit in (7, 6, 5)]
+        pulls = np.r_[np.multiply(SELF_TEST_G, G_M_S2), np.radians(SELF_TEST_DEG_S)]
+        felt = (np.r_[accel, gyro] + pulls * tested * self.self_test_shares).tolist()
+        return (felt[0], felt[1], felt[2]), (felt[3], felt[4], felt[5])
 
     def _draw_noise(self) -> None:
         errors = self._errors

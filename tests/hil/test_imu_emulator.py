@@ -65,7 +65,7 @@ def test_a_brown_out_answers_with_zeros_and_stops_the_fifo():
 
 
 @pytest.mark.parametrize(
-    ("register", "value"), [(0x75, 0), (0x3B, 0), (0x1D, 3), (0x1B, 0x80), (0x6A, 0x04)]
+    ("register", "value"), [(0x75, 0), (0x3B, 0), (0x1D, 3), (0x1B, 0x01), (0x6A, 0x04)]
 )
 def test_undefined_writes_are_refused(register, value):
     with pytest.raises(DriverError):

@@ -1,0 +1,66 @@
+"""How the simulated vehicle was put together, where that is not as its settings say."""
+
+from dataclasses import replace
+from typing import Annotated, Literal, get_args
+
+import numpy as np
+from pydantic import Field
+
+from config.section import Number, Positive, Section, Vector
+from config.settings import Settings
+from hil.devices.imu import ImuEmulator, ImuErrors
+
+Axis = Literal["accel_x", "accel_y", "accel_z", "gyro_x", "gyro_y", "gyro_z"]
+
+
+class Build(Section):
+    # Left out, each follows its setting. Given, it stays as it is when the setting changes.
+    motor_reversed: bool | None = None
+    left_encoder_reversed: bool | None = None
+    right_encoder_reversed: bool | None = None
+    steering_reversed: bool | None = None
+    counts_per_turn: Annotated[Number, Field(ge=16)] | None = None
+    imu_rpy_rad: Vector | None = None
+
+    encoders_swapped: bool = False
+    motor_and_steering_swapped: bool = False
+    direction_wire_loose: bool = False
+    brake_inverted: bool = False  # current applies it
+    estop_pin: Literal["A1", "A2", "none"] = "A1"
+    imu_id: Literal[0x68, 0x70, 0x72, 0x98] = 0x68
+    imu_damaged_axis: Axis | None = None  # it gives half its response to a self-test
+    imu_noise_factor: Positive = 1.0
+    accel_scale: Positive = 1.0
+
+    def laid_over(self, settings: Settings) -> Settings:
+        """The settings that would be right for it."""
+        us_per_rad = None
+        if self.steering_reversed is not None:
+            us_per_rad = abs(settings.steering.us_per_rad) * (-1 if self.steering_reversed else 1)
+        for name, key, value in (
+            ("drive", "reversed", self.motor_reversed),
+            ("encoders", "left_reversed", self.left_encoder_reversed),
+            ("encoders", "right_reversed", self.right_encoder_reversed),
+            ("encoders", "counts_per_turn", self.counts_per_turn),
+            ("steering", "us_per_rad", us_per_rad),
+            ("imu", "mounting_rpy_rad", self.imu_rpy_rad),
+        ):
+            if value is not None:
+                section = getattr(settings, name).model_copy(update={key: value})
+                settings = settings.model_copy(update={name: section})
+        return settings
+
+    def chip(self, errors: ImuErrors, rng: np.random.Generator) -> ImuEmulator:
+        x, y, z = (tuple(row) for row in np.multiply(errors.accel_gain, self.accel_scale).tolist())
+        errors = replace(
+            errors,
+            accel_gain=(x, y, z),
+            accel_noise_m_s2_per_root_hz=errors.accel_noise_m_s2_per_root_hz
+            * self.imu_noise_factor,
+            gyro_noise_rad_s_per_root_hz=errors.gyro_noise_rad_s_per_root_hz
+            * self.imu_noise_factor,
+        )
+        chip = ImuEmulator(errors, rng, self.imu_id)
+        if self.imu_damaged_axis:
+            chip.self_test_shares[get_args(Axis).index(self.imu_damaged_axis)] = 0.5
+        return chip
