@@ -5,7 +5,7 @@ SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs
 
 # What the tests need from Debian. Add to it here.
 DEBIAN_PACKAGES := git mosquitto mosquitto-clients gcc libc6-dev gcc-avr avr-libc simavr \
-	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl
+	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl systemd
 
 .PHONY: setup demo test soak comparison firmware flash schemas lock lint test-setup
 

@@ -6,7 +6,20 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, demo, ground, hil, replay, run, send, sim, vehicle
+from sidehill.cli import (
+    cosim,
+    demo,
+    doctor,
+    ground,
+    hil,
+    init,
+    install_service,
+    replay,
+    run,
+    send,
+    sim,
+    vehicle,
+)
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -26,6 +39,9 @@ for command in (
     replay.replay,
     ground.ground,
     vehicle.vehicle,
+    init.init,
+    doctor.doctor,
+    install_service.install_service,
 ):
     app.command()(command)
 

@@ -1,0 +1,68 @@
+"""`sidehill doctor`."""
+
+from collections import Counter
+from typing import Annotated
+
+import typer
+
+from sidehill.cli.common import Config, Json, Overrides, compiling, show, tell
+
+HEADINGS = {"host": "This host", "vehicle": "The vehicle"}
+SIMULATED_HEADINGS = {
+    "host": "This host, whose faults are only warnings with --sim",
+    "vehicle": "The simulated vehicle, on stands, with a simulated person to answer",
+}
+
+
+def doctor(
+    sim: Annotated[
+        str | None,
+        typer.Option(metavar="SCENARIO", help="Check a simulated vehicle, like _new-build."),
+    ] = None,
+    on_stands: Annotated[
+        bool,
+        typer.Option("--on-stands", help="Confirm that every wheel is off the ground."),
+    ] = False,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Check the host, the devices and the wiring, and give the remedy for each fault.
+
+    Nothing moves until you confirm that the wheels are off the ground.
+    """
+    from config.loading import load_settings
+    from hil.scenario import load_scenario
+    from sidehill.commissioning.doctor.simulated import Workshop
+    from sidehill.commissioning.doctor.visit import visit_real, visit_simulated
+
+    if sim is None:
+        visit = visit_real(load_settings(config, overrides or ()), on_stands)
+    else:
+        with compiling():
+            visit = visit_simulated(Workshop(load_scenario(sim), config, overrides or ()))
+    say = tell if as_json else typer.echo
+    checks: list[dict[str, str]] = []
+    for part, check in visit:
+        if not checks or checks[-1]["of"] != part:
+            say((HEADINGS if sim is None else SIMULATED_HEADINGS)[part])
+        checks.append({"of": part, **check._asdict()})
+        status = "FAILED" if check.status == "failed" else check.status
+        say(f"  {status:<8}{check.name:<15}{check.found}")
+        if check.remedy:
+            say(f"{'':25}{check.remedy}")
+    count = Counter(check["status"] for check in checks)
+    totals = {
+        "passed": count["ok"],
+        "failed": count["failed"],
+        "warnings": count["warning"],
+        "skipped": count["skipped"],
+    }
+    unproven = any(check["name"] == "wiring" for check in checks)
+    show(
+        {"simulated": sim is not None, **totals, "checks": checks},
+        as_json,
+        ", ".join(f"{word}: {number}" for word, number in totals.items()).capitalize() + ".",
+        "The wiring and the brake are not proven." if unproven else "",
+    )
+    raise typer.Exit(1 if count["failed"] else 0)

@@ -1,0 +1,47 @@
+"""`sidehill init`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli.common import Json, Overrides, show
+from sidehill.output_file import refuse_to_overwrite, writing
+
+
+def init(
+    file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("agv.yaml"),
+    preset: Annotated[str, typer.Option(metavar="NAME", help="The vehicle to start from.")] = "agv",
+    vehicle: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take dimensions from a vehicle_info.param.yaml."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is there.")] = False,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Write a settings file, with every key explained."""
+    from sidehill.commissioning.settings_file import commented, first_settings
+
+    settings = first_settings(preset, vehicle, overrides or ())
+    text = commented(settings)
+    with writing(file):
+        refuse_to_overwrite("init", file, vehicle)
+        if file.is_file() and not force:
+            raise InputError(
+                f"{file}: is already there. Give another name, or --force to replace it. "
+                "An Autoware file to read goes after --vehicle."
+            )
+        file.write_text(text, encoding="utf-8")
+    show(
+        {"file": str(file)},
+        as_json,
+        f"Wrote {file}. Go through body, drive, brake, encoders and the ports in it.",
+        "Autoware's file gives only dimensions. The centre of gravity is a guess from them, the "
+        f"mass is {settings.body.mass_kg:g} kg and the brake {settings.brake.max_force_n:g} N."
+        if vehicle
+        else "",
+        f"Then run: sidehill doctor --config {shlex.quote(str(file))}",
+    )

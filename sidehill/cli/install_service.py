@@ -1,0 +1,62 @@
+"""`sidehill install-service`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli.common import Config, Json, Overrides, RouteFile, TerrainFile, show, tell
+from sidehill.output_file import refuse_to_overwrite, writing
+
+UNITS = Path("/etc/systemd/system")
+
+
+def install_service(
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.service", help="Where to write it. Default: stdout."),
+    ] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who runs the service. Default: you.")
+    ] = None,
+    route: RouteFile = None,
+    terrain: TerrainFile = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Write a systemd unit for `sidehill run`, and show the commands that enable it."""
+    from config.loading import load_settings
+    from sidehill.commissioning.service_unit import service_user, things_to_mend, unit_text
+
+    settings = load_settings(config, overrides or ())
+    files = {"--config": config, "--route": route, "--terrain": terrain}
+    for option, path in files.items():
+        if path and not path.is_file():
+            raise InputError(f"{path} ({option}): there is no such file. Check the path.")
+    if out and out.suffix != ".service":
+        raise InputError(f"--out {out}: a unit's name ends in .service, like sidehill.service.")
+    options = [f"{option}={path.absolute()}" for option, path in files.items() if path]
+    user = service_user(user)
+    unit = unit_text(settings, user, [*options, *(f"--set={text}" for text in overrides or ())])
+    if out:
+        with writing(out):
+            refuse_to_overwrite("--out", out, *files.values())
+            out.write_text(unit, encoding="utf-8")
+    notes, commands = things_to_mend(settings, user), _commands(out or Path("sidehill.service"))
+    advice = "\n  ".join(
+        [f"{f'Wrote {out}' if out else 'Save it as sidehill.service'}. Then:", *commands]
+    )
+    result = {"file": out and str(out), "unit": unit, "commands": commands, "notes": notes}
+    show(result, as_json, *([*notes, advice] if out else [unit.rstrip()]))
+    if not (out or as_json):
+        tell("\n".join([*notes, advice]))
+
+
+def _commands(unit: Path) -> list[str]:
+    installed = UNITS / unit.name
+    copy = ["install", "-m", "644", str(unit.absolute()), str(installed)]
+    steps = [["systemctl", "daemon-reload"], ["systemctl", "enable", "--now", unit.name]]
+    return [shlex.join(["sudo", *step]) for step in [copy] * (unit.absolute() != installed) + steps]

@@ -1,0 +1,49 @@
+"""The person beside the vehicle. Off the ground, only they know left from right."""
+
+from collections.abc import Callable
+from enum import Enum
+from typing import Protocol
+
+_TURN = (
+    "The brake is released. Hold the other wheel still, and turn the {} rear wheel "
+    "by hand through one full turn, the way that would drive forwards."
+)
+
+
+class AbandonedError(Exception):
+    """The wiring checks cannot safely go on. The message says why."""
+
+
+class Question(Enum):
+    """Each is answered yes or no."""
+
+    ON_STANDS = (
+        "The next checks release the brake, and run the motor and the steering. Is the vehicle "
+        "secure on stands, with every wheel off the ground and everyone clear?"
+    )
+    STAYED_STILL = "The brake was released, with no drive. Did the rear wheels stay still?"
+    TURNED = "Could you turn the wheel?"
+    HANDS_CLEAR = "The motor runs next, and then the steering. Is everyone clear?"
+    POINTS_LEFT = "Do the front wheels point to the vehicle's own left?"
+    POINTS_RIGHT = "Do the front wheels point to the vehicle's own right?"
+
+
+class Task(Enum):
+    PRESS_ESTOP = "Press the e-stop button, and leave it in."
+    RELEASE_ESTOP = "Release the e-stop button."
+    TURN_LEFT = _TURN.format("LEFT")
+    TURN_RIGHT = _TURN.format("RIGHT")
+    TRY_BRAKED = "The brake is now told to hold. Try again to turn the left rear wheel."
+    RAISE_NOSE = (
+        "Nothing more will move. Set the vehicle down, chocked, with both front wheels on a "
+        "block about a tenth of its wheelbase high."
+    )
+
+
+class Person(Protocol):
+    """Either call raises AbandonedError if nobody is there."""
+
+    def confirms(self, question: Question) -> bool: ...
+
+    def begin(self, task: Task) -> Callable[[], bool]:
+        """Returns at once, with a way to ask whether it is done."""

@@ -1,0 +1,73 @@
+"""A first settings file: every key with its comment, and this vehicle's values filled in."""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import RoundTripRepresenter
+
+import config
+from config.errors import InputError
+from config.files import quoted
+from config.loading import load_settings, read_vehicle
+from config.settings import Settings
+
+PRESETS = Path(config.__file__).parent / "presets"
+COMMENTED = PRESETS / "agv.yaml"
+HEADER = """\
+# Settings for sidehill: pass this file with --config, and check them with `sidehill doctor`.
+# A key that is left out takes its default. Units are SI and radians.
+# base_link is on the ground under the rear axle's centre: x forward, y left, z up.
+"""
+
+
+class _Representer(RoundTripRepresenter):
+    def represent_none(self, data: None) -> Any:
+        return self.represent_scalar("tag:yaml.org,2002:null", "null")
+
+    def represent_plain_list(self, data: list[Any]) -> Any:
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
+
+
+_Representer.add_representer(type(None), _Representer.represent_none)
+_Representer.add_representer(list, _Representer.represent_plain_list)
+
+
+def first_settings(preset: str, vehicle_file: Path | None, overrides: Sequence[str]) -> Settings:
+    presets = {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    if preset.lower() not in presets:
+        raise InputError(f"--preset {quoted(preset)}: should be one of {', '.join(presets)}.")
+    path = presets[preset.lower()]
+    if vehicle_file is None:
+        return load_settings(path, overrides)
+    # Autoware's file has no centre of gravity, so the preset's is scaled to the new size.
+    base, vehicle = load_settings(path), read_vehicle(vehicle_file)
+    ahead_m = base.body.cg_ahead_m * vehicle.wheel_base / base.vehicle.wheel_base
+    height_m = base.body.cg_height_m * vehicle.vehicle_height / base.vehicle.vehicle_height
+    sized = [f"vehicle={json.dumps(vehicle.model_dump())}"]
+    sized += [f"body.cg_ahead_m={ahead_m:.3f}", f"body.cg_height_m={height_m:.3f}"]
+    return load_settings(path, [*sized, *overrides])
+
+
+def commented(settings: Settings) -> str:
+    yaml = YAML()
+    yaml.Representer, yaml.width = _Representer, 4096
+    text = COMMENTED.read_text(encoding="utf-8")
+    document = yaml.load(text[text.index("\nversion:") + 1 :])
+    _fill_in(document, settings.model_dump(mode="json"), Settings().model_dump(mode="json"))
+    written = io.StringIO()
+    yaml.dump(document, written)
+    return HEADER + written.getvalue()
+
+
+def _fill_in(document: Any, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    for key, value in values.items():
+        if value == defaults[key]:
+            continue
+        if isinstance(value, dict) and defaults[key]:
+            _fill_in(document[key], value, defaults[key])
+        else:
+            document[key] = value
