@@ -11,8 +11,11 @@ from sidehill.cli import (
     cosim,
     dashboard,
     demo,
+    doctor,
     ground,
     hil,
+    init,
+    install_service,
     replay,
     route,
     run,
@@ -40,6 +43,9 @@ for command in (
     replay.replay,
     ground.ground,
     vehicle.vehicle,
+    init.init,
+    doctor.doctor,
+    install_service.install_service,
     bench.bench,
 ):
     app.command()(command)
