@@ -17,7 +17,7 @@ SIMULATED_HEADINGS = {
 def doctor(
     sim: Annotated[
         str | None,
-        typer.Option(metavar="SCENARIO", help="Check a simulated vehicle, like _new-build."),
+        typer.Option(metavar="SCENARIO", help="Check a simulated vehicle, like _miswired."),
     ] = None,
     on_stands: Annotated[
         bool,

@@ -203,7 +203,7 @@ def test_ctrl_c_under_drive_commands_the_brake():
 
 
 def test_the_settings_that_it_gives_mend_a_new_build(sidehill, idle_broker, tmp_path):
-    command = ["doctor", "--sim", "_new-build", *own_settings(idle_broker.port, tmp_path)]
+    command = ["doctor", "--sim", "_miswired", *own_settings(idle_broker.port, tmp_path)]
     first = sidehill(*command, "--json")
     assert (first.status, first.json["failed"], first.json["simulated"]) == (1, 4, True)
     mends = [f"--set={check['setting']}" for check in first.json["checks"] if check["setting"]]
