@@ -26,6 +26,9 @@ class Route:
     stops: tuple[Stop, ...] = ()
     repeats: int = 0  # laps after the first
     name: str = ""
+    # (n, 3) the ground at each point: its height, and the tangents of its rise towards +x and +y,
+    # which hold whichever way it is driven. NaN is unknown.
+    ground: NDArray[np.float64] | None = None
 
     @property
     def laps(self) -> int | None:

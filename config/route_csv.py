@@ -12,6 +12,7 @@ from config.frames import DEGREES, on_the_globe
 from config.layout import Floats
 from config.route import Stop
 from config.route_given import MAX_POINTS, GivenRoute, checked_stop, with_stated_coordinates
+from config.route_ground import ground_columns, ground_from
 from config.route_header import M_PER_UNIT, column_of, route_header, unit_of
 from config.route_origin import stated_origin
 from config.route_speed import autoware_yaw_column, speed_column, speeds_m_s, yaw_unit
@@ -56,8 +57,9 @@ def read_csv_route(path: Path, options: RouteOptions) -> GivenRoute:
         lines.tolist(),
     )
     heights_m = cells.get("height", empty)
+    ground = ground_from(table, cells, lines.tolist())
     return GivenRoute(
-        points, crs, heights_m, speeds, stops, lambda point: f"line {lines[point]}", made_about
+        points, crs, heights_m, speeds, stops, lambda at: f"line {lines[at]}", made_about, ground
     )
 
 
@@ -80,6 +82,7 @@ def _columns(table: Table, options: RouteOptions, axes: tuple[str, str]) -> dict
     wanted = [*axes, "stop", "wait", *["height"] * ("lat" in axes)]
     found = {name: column_of(table.path, table.header, name) for name in wanted}
     found |= {"speed": speed_column(table, options), "yaw": autoware_yaw_column(table)}
+    found |= ground_columns(table)
     return {name: column for name, column in found.items() if column is not None}
 
 

@@ -81,7 +81,16 @@ def _on_the_map(path: Path, given: GivenRoute, settings: Settings) -> Route:
         ),
         settings.route.repeats,
         path.name,
+        _ground(given, settings.site.origin),
     )
+
+
+def _ground(given: GivenRoute, origin: Origin | None) -> Floats | None:
+    """Heights count from the origin too."""
+    if given.ground is None or given.made_about is None or origin is None:
+        return given.ground
+    made_m, now_m = (each.height_m - each.map_m[2] for each in (given.made_about, origin))
+    return given.ground + np.array([made_m - now_m, 0, 0])
 
 
 def _points_m(path: Path, given: GivenRoute, origin: Origin | None) -> Floats:

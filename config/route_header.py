@@ -21,6 +21,9 @@ NAMES = {
     "height": re.compile(r"(?:alt|altitude|ele|elevation|height)(?:_m)?"),
     "stop": re.compile(r"(?:stop|station)_name|stops?"),
     "wait": re.compile(r"(?:wait|dwell)(?:_time)?(?:_(?P<unit>s|ms|min))?"),
+    "ground_height": re.compile(r"ground_height(?:_m)?"),
+    "ground_rise_x": re.compile(r"ground_rise_x_(?:deg|degrees|°)"),
+    "ground_rise_y": re.compile(r"ground_rise_y_(?:deg|degrees|°)"),
 }
 # Autoware.AI's two forms with no header. Their first row has no velocity.
 AUTOWARE = {4: "x,y,z,velocity_km_h", 5: "x,y,z,yaw,velocity_km_h"}

@@ -23,7 +23,8 @@ MAX_HEADER_BYTES = 4096
 def write_parcel(file: IO[bytes], course: Course, route: Route) -> None:
     about = {"name": route.name, "stops": route.stops, "repeats": route.repeats}
     text = np.frombuffer(json.dumps(about).encode(), np.uint8)
-    for array in (*course, route.points_m, route.speeds_m_s, text):
+    ground = [] if route.ground is None else [route.ground]
+    for array in (*course, route.points_m, route.speeds_m_s, text, *ground):
         npy.write_array_header_1_0(
             file, npy.header_data_from_array_1_0(np.ascontiguousarray(array))
         )
@@ -42,6 +43,7 @@ class Parcel:
         )
         self.course = Course(header, legs, points, self._next_array())
         self._given = [self._next_array() for _ in range(3)]
+        self._ground = self._next_array() if self._offset < len(memory) else None
 
     @classmethod
     def of(cls, course: Course, route: Route) -> "Parcel":
@@ -54,7 +56,7 @@ class Parcel:
         points_m, speeds_m_s, text = self._given
         about = json.loads(text.tobytes())
         stops = tuple(Stop(*stop) for stop in about["stops"])
-        return Route(points_m, speeds_m_s, stops, about["repeats"], about["name"])
+        return Route(points_m, speeds_m_s, stops, about["repeats"], about["name"], self._ground)
 
     def _next_array(self) -> Table:
         head = io.BytesIO(self.memory[self._offset : self._offset + MAX_HEADER_BYTES])

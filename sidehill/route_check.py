@@ -21,6 +21,7 @@ def findings(prepared: Prepared) -> dict[str, Any]:
         "time_s": round(prepared.time_s, 1) if isfinite(prepared.time_s) else None,
         "stops": stops(prepared),
         "has_terrain": bool(course.heights_m.size),
+        "has_taught_ground": prepared.taught is not None,
         "drivable": prepared.drivable,
         "problems": [problem_fields(problem) for problem in prepared.problems],
     }
@@ -66,7 +67,12 @@ def remarks(prepared: Prepared) -> list[str]:
     if not all(isfinite(stop.wait_s) for stop in route.stops):
         time += ", plus the waits for resume"
     said = [prepared.summary, *[f"{time}."] * prepared.drivable]
-    if not prepared.course.heights_m.size:
+    if prepared.taught:
+        said.append("With no --terrain, slopes are the route's own, and twist went unchecked.")
+        if unknown := float(1 - prepared.taught.mapped.mean()):
+            length_m = unknown * prepared.course.header[0].length_m
+            said.append(f"It gives none for {length_m:.1f} m, which were taken to be level.")
+    elif not prepared.course.heights_m.size:
         said.append("With no --terrain, the ground was taken to be level.")
     return said
 

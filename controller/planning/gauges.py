@@ -31,7 +31,7 @@ class Ground(NamedTuple):
 
     @property
     def mapped(self) -> NDArray[np.bool_]:
-        return np.isfinite(self.twist_m)
+        return np.isfinite(self.pitch_rad)
 
 
 class Gauge(NamedTuple):

@@ -17,6 +17,7 @@ from controller.planning.path import SmoothPath, smooth_path
 from controller.planning.problems import Problem
 from controller.planning.speed_plan import driving_time_s, plan_speed
 from controller.planning.stops import cut_at_stops
+from controller.planning.taught_ground import taught_ground
 
 MARGIN_M = 10.0
 
@@ -28,6 +29,7 @@ class Prepared:
     departure_m: float  # how far the smooth path and the given points are apart, at the most
     problems: tuple[Problem, ...]  # in order of distance
     driving_s: float  # for one lap, without its waits
+    taught: Ground | None = None  # the route's own ground, if it was planned on that
 
     @property
     def obstacle(self) -> Problem | None:
@@ -73,12 +75,13 @@ def prepare(settings: Settings, route: Route, terrain: Grid | None = None) -> Pr
     course = bare._replace(legs=legs, points=points)
     header = course.header[0]
     header.length_m, header.repeats = legs[-1].start_m + legs[-1].length_m, route.repeats
-    ground = follow(parameters, course)
+    taught = None if terrain else taught_ground(route, path, settings.vehicle.wheel_base)
+    ground = taught or follow(parameters, course)
     driving_s = _plan(parameters, course, path, ground)
 
     problems = find_problems(settings, route, path, course, ground)
     departure_m = max(path.departure_m, path.excursion_m)
-    prepared = Prepared(course, route, departure_m, problems, driving_s)
+    prepared = Prepared(course, route, departure_m, problems, driving_s, taught)
     if obstacle := prepared.obstacle:
         header.problem, header.problem_at_m = obstacle.refusal, obstacle.from_m
     return prepared

@@ -1,11 +1,28 @@
 """`sidehill route`."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer.models import OptionInfo
 
-from sidehill.cli.common import Config, Json, Overrides, Report, TerrainFile, compiling, show
+from config.errors import InputError
+from sidehill.cli.common import (
+    Config,
+    Json,
+    Overrides,
+    Report,
+    TerrainFile,
+    compiling,
+    finite,
+    show,
+    tell,
+    telling,
+)
+
+if TYPE_CHECKING:
+    from sidehill.commissioning.teach_drive import Drive
 
 MAX_LINES = 40
 
@@ -54,3 +71,135 @@ def check(
         f"wrote {typer.format_filename(report)}" if report else "",
     )
     raise typer.Exit(0 if prepared.drivable else 1)
+
+
+class Driver(StrEnum):
+    HAND = "hand"
+    ROUTE = "route"
+    ANY = "any"
+
+
+def _number(name: str, metavar: str, text: str, least: float | None = None) -> OptionInfo:
+    option: OptionInfo = typer.Option(name, metavar=metavar, min=least, callback=finite, help=text)
+    return option
+
+
+@app.command()
+def teach(
+    logs: Annotated[
+        list[Path] | None, typer.Argument(metavar="[LOG]...", help="The parts of one run's log.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The route.")] = Path("taught.csv"),
+    force: Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")] = False,
+    speed: Annotated[
+        float | None, _number("--speed", "M/S", "Forwards, in place of that driven.", 0.05)
+    ] = None,
+    reverse_speed: Annotated[
+        float | None, _number("--reverse-speed", "M/S", "In reverse, with no sign.", 0.05)
+    ] = None,
+    min_reversal: Annotated[
+        float | None,
+        _number("--min-reversal", "M", "Shorter ones are left out: half a wheelbase.", 0.1),
+    ] = None,
+    driven_by: Annotated[Driver, typer.Option(help="Which driving to take.")] = Driver.HAND,
+    stretch: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Of those that a log's listing offers.")
+    ] = None,
+    from_s: Annotated[float | None, _number("--from", "S", "On the log's own clock.")] = None,
+    until_s: Annotated[float | None, _number("--until", "S", "On the log's own clock.")] = None,
+    duration: Annotated[
+        float | None, _number("--duration", "S", "End a live recording after this long.", 0)
+    ] = None,
+    sim: Annotated[
+        str | None, typer.Option(metavar="SCENARIO", help="A stand-in drives its route by hand.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of --sim.")] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Turn a drive by hand into a route, with its reversals and the ground along it.
+
+    With no LOG and no --sim, it records the running vehicle over MQTT until Ctrl-C.
+    """
+    from math import inf
+
+    from sidehill.commissioning import teach as teaching
+    from sidehill.commissioning.teach_file import check_out
+    from sidehill.commissioning.teach_log import read_logs
+    from sidehill.commissioning.teach_stretches import Choice
+    from sidehill.route_check import first_problems, headline
+
+    for option, value, applies, source in (
+        ("--sim", sim, not logs, "a drive with no LOG"),
+        ("--seed", seed, sim, "--sim"),
+        ("--duration", duration, not (logs or sim), "a live recording"),
+        ("--stretch", stretch, logs, "a LOG"),
+        ("--from", from_s, logs, "a LOG"),
+        ("--until", until_s, logs, "a LOG"),
+    ):
+        if value is not None and not applies:
+            raise InputError(f"{option} is only for {source}. Leave it out.")
+    check_out(out, force, config, *logs or ())
+    if logs:
+        drive = read_logs(logs, config, overrides or ())
+    elif sim is not None:
+        drive = _simulated_drive(sim, seed, out, config, overrides or [])
+    else:
+        drive = _live_drive(duration, config, overrides or [])
+    span_s = -inf if from_s is None else from_s, inf if until_s is None else until_s
+    choice = Choice(driven_by.value, *span_s, stretch)
+    wanted = teaching.Wanted(choice, speed, reverse_speed, min_reversal)
+    with compiling():
+        taught = teaching.teach(drive, out, wanted, can_ask=bool(logs))
+
+    prepared, name = taught.prepared, typer.format_filename(out)
+    show(
+        {"out": name, **taught.fields()},
+        as_json,
+        taught.summary,
+        taught.speeds,
+        *taught.notes,
+        f"{headline(prepared)}. {prepared.summary}",
+        *(f"  {problem.code}, {problem}" for problem in first_problems(prepared, MAX_LINES)),
+        f"wrote {name}",
+    )
+    raise typer.Exit(0 if taught.whole and prepared.drivable else 1)
+
+
+def _simulated_drive(
+    name: str, seed: int | None, out: Path, config: Path | None, overrides: list[str]
+) -> "Drive":
+    from hil.scenario import load_scenario
+    from sidehill.commissioning.teach_operator import Operator
+    from sidehill.core import compile_step
+    from sidehill.output_file import refuse_to_overwrite
+    from sidehill.simulation.lockstep import LockStep
+    from sidehill.simulation.staging import stage
+
+    scenario = load_scenario(name).model_copy(update={"mapped": False})
+    files = (
+        Path(each) for each in (name, scenario.route, scenario.terrain) if isinstance(each, str)
+    )
+    refuse_to_overwrite("--out", out, *files)
+    with compiling():
+        staged = stage(scenario, config=config, overrides=overrides, seed=seed)
+        simulation = LockStep(staged, autostart=False)
+        compile_step(staged.world.settings)
+    return Operator(simulation).drive()
+
+
+def _live_drive(duration_s: float | None, config: Path | None, overrides: list[str]) -> "Drive":
+    import asyncio
+
+    from config.loading import load_settings
+    from sidehill.commissioning.teach_live import record_live
+    from sidehill.mqtt.sender import NoAnswerError
+
+    settings = load_settings(config, overrides)
+    try:
+        with telling() as tell_soon:
+            return asyncio.run(record_live(settings, duration_s, tell_soon))
+    except NoAnswerError as error:
+        tell(str(error))
+        raise typer.Exit(1) from None

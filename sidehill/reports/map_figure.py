@@ -34,7 +34,8 @@ def map_figure(course: Course, overlays: Sequence[Series] = ()) -> Figure:
 
 def terrain_caption(course: Course) -> str:
     if not np.isfinite(course.heights_m).any():
-        return "The controller had no terrain map."
+        taught = " It went by the route's own slopes." * bool(course.points["mapped"].any())
+        return f"The controller had no terrain map.{taught}"
     if relief_m(course) <= LEVEL_M:
         return "The ground is level."
     return "Contours are heights in metres, and darker is higher."

@@ -52,7 +52,8 @@ def profile_card(
             "limits", "Share of each limit, %", "%", explanation, *_shares(settings, course, ground)
         )
         height = "height", ground.height_m, GREEN
-        add("height", "Height, m", "m", "Under the rear axle. A gap is unknown ground.", height)
+        if np.isfinite(ground.height_m).any():
+            add("height", "Height, m", "m", "Under the rear axle. A gap is unknown ground.", height)
         roll = "roll", np.degrees(ground.roll_rad), BLUE
         pitch = "pitch", np.degrees(ground.pitch_rad), GREEN
         explanation = "Left side up is positive roll. Nose up is negative pitch."
@@ -67,6 +68,8 @@ def profile_card(
 def _shares(settings: Settings, course: Course, ground: Ground) -> list[Curve]:
     curves = []
     for code, figures, limits in read_gauges(settings, course, ground):
+        if code == "twist" and np.isnan(ground.twist_m).all():
+            continue
         percent = np.minimum(100 * figures / np.maximum(limits, 1e-9), MAX_PERCENT)
         curves.append((code, np.where(ground.mapped, percent, np.nan), COLOURS[code]))
     return curves

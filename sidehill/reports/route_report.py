@@ -34,7 +34,7 @@ STRETCH_POINTS = 200
 
 
 def write_route_report(path: Path, title: str, settings: Settings, prepared: Prepared) -> None:
-    ground = follow(make_parameters(settings), prepared.course)
+    ground = prepared.taught or follow(make_parameters(settings), prepared.course)
     problems, halts = first_problems(prepared, MAX_ROWS), stops(prepared)
     parts = [key_figures(_key_figures(settings, prepared, ground))]
     parts.append(_map_card(settings, prepared, problems, halts[:MAX_ROWS]))
@@ -65,8 +65,9 @@ def _key_figures(settings: Settings, prepared: Prepared, ground: Ground) -> list
         tilt_deg, twist_cm = degrees(worst["tilt"]), 100 * worst["twist"]
         limit = f"limit: {degrees(settings.limits.tilt_rad):.1f}°"
         figures.append(KeyFigure("Steepest tilt", f"{tilt_deg:.1f}°", "", limit))
-        limit = f"limit: {100 * settings.body.max_twist_m:.1f} cm"
-        figures.append(KeyFigure("Greatest twist", f"{twist_cm:.1f}", "cm", limit))
+        if not prepared.taught:
+            limit = f"limit: {100 * settings.body.max_twist_m:.1f} cm"
+            figures.append(KeyFigure("Greatest twist", f"{twist_cm:.1f}", "cm", limit))
     return figures
 
 

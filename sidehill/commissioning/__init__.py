@@ -1,0 +1,1 @@
+"""From a box of parts to a first drive: checks, calibration, manoeuvres and teaching."""
