@@ -78,7 +78,7 @@ def place_at(points: Table, leg: Leg, along_m: float) -> Place:
     """The route at a distance into a leg. Past either end it carries on along the same arc."""
     inside_m = min(along_m, leg.length_m) if along_m > 0 else 0.0
     index = min(int(inside_m / leg.spacing_m), leg.last - leg.first - 1)
-    part = inside_m / leg.spacing_m - index
+    part = min(inside_m / leg.spacing_m - index, 1.0)  # rounding may pass the last point
     before, after = points[leg.first + index], points[leg.first + index + 1]
     curvature_per_m = before.curvature_per_m * (1 - part) + after.curvature_per_m * part
     beyond_m = leg.direction * (along_m - inside_m)

@@ -6,6 +6,8 @@ from numba import njit
 from numba.core.errors import NumbaError
 
 from config.compiling import OPTIONS
+from config.layout import layout
+from controller.course import POINT, Leg, place_at
 from controller.step import step
 from sidehill.core import Core
 from tests.driving import arc, drive_to, plane, simulate, straight
@@ -29,3 +31,11 @@ def test_the_outputs_depend_on_the_state_and_the_inputs_alone():
         twin.step()
         assert twin.outputs.memory == sim.core.outputs.memory
     assert len(step.signatures) == 1
+
+
+def test_the_end_of_a_leg_has_a_speed_however_its_length_rounds():
+    points, leg = np.zeros(4, POINT), np.zeros(1, layout(Leg))[0]
+    points["speed_m_s"][:3] = 0.2
+    leg.last, leg.direction, leg.spacing_m, leg.length_m = 3, 1, 0.1, 3 * 0.1
+    assert leg.length_m / leg.spacing_m > 3
+    assert place_at(points, leg, 1.0).speed_m_s == 0
