@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from config.calibration import REAL, Subject, steps_in_force
 from config.errors import InputError
 from config.files import quoted
 from config.problems import describe, refusal
@@ -24,16 +25,27 @@ def load_settings(
     file: Path | None = None,
     overrides: Sequence[str] = (),
     base: Mapping[str, Any] | None = None,
+    calibration: Subject | None = REAL,
 ) -> Settings:
-    """Later wins: the defaults, a scenario's own settings, the file, each KEY=VALUE."""
+    """Later wins: defaults, a scenario's settings, the file, its calibration, each KEY=VALUE."""
     layers = [("the scenario's settings", base or {}, Path())]
     if file is not None:
         layers.append((str(file), read_yaml(file), file.parent))
+    first_override = len(layers)
     # A value may be a password that was put in the wrong place.
     layers += [
         (f"--set {quoted(LOGIN.sub('', text))}", _override(text), Path()) for text in overrides
     ]
+    settings = _resolved(layers)
+    if file is None or calibration is None:
+        return settings
+    path = calibration.path(file)
+    steps = steps_in_force(path, calibration, settings)
+    layers[first_override:first_override] = [(str(path), step.layer, Path()) for step in steps]
+    return _resolved(layers) if steps else settings
 
+
+def _resolved(layers: Sequence[tuple[str, Mapping[str, Any], Path]]) -> Settings:
     given: dict[str, Any] = {}
     blame: dict[str, str] = {}
     for source, layer, folder in layers:

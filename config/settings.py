@@ -98,6 +98,7 @@ class Imu(Section):
     position_m: Vector = (0.0, 0.0, 0.0)
     accel_offset_m_s2: Vector = (0.0, 0.0, 0.0)
     gyro_leak: tuple[Leak, Leak] | None = None
+    calibrated_at_c: Annotated[Number, Field(ge=-60, le=150)] | None = None
 
     @field_validator("mounting_rpy_rad")
     @classmethod

@@ -27,9 +27,10 @@ class Rig:
         settings, fixes, seed = world.settings, world.scenario.fixes, world.seed
         self.plant = Plant(world)
         self.score = Score(world.route, settings.vehicle.wheel_base)
-        self._mount = ImuMount(settings.imu, seed, world.scenario.truth.imu == "perfect")
+        self._mount = ImuMount(settings.imu, seed, world.scenario.truth)
         self.imu_errors = self._mount.errors
         self.imu = ImuEmulator(self.imu_errors, random_stream(seed, "imu"))
+        self.imu.temperature_c = world.scenario.truth.imu_temperature_c
         self.board = BoardEmulator(settings.encoders.counts_per_turn, random_stream(seed, "board"))
         self.receiver: ReceiverEmulator | None = None
         self.locator: LocatorEmulator | None = None
@@ -54,7 +55,8 @@ class Rig:
         self._cues = Cues(world.scenario)
         self._clear_s: dict[FaultKind, float] = {}
         self._counted_rad = [0.0, 0.0]
-        self._settings = settings
+        self._settings = world.built
+        self._steer_gain = world.scenario.truth.steer_gain
         self._steps = 0
 
     @property
@@ -113,6 +115,7 @@ class Rig:
     def _actuation(self) -> tuple[float, float, bool]:
         board, steering, faults = self.board, self._settings.steering, self.faults
         steer_rad = (board.steer_pulse_us - steering.centre_us) / steering.us_per_rad
+        steer_rad *= self._steer_gain
         level = -board.drive_level if self._settings.drive.reversed else board.drive_level
         if FaultKind.STEERING_STUCK in faults:
             steer_rad = self.plant.truth.servo_rad

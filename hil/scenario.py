@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from config.errors import InputError
 from config.loading import merged
 from config.route import Route
-from config.section import NotNegative, Number, Positive, Section
+from config.section import NotNegative, Number, Positive, Section, Vector
 from config.shapes import Shape
 from config.yaml_file import checked, read_yaml
 from hil.faults import FaultKind
@@ -90,6 +90,11 @@ class TrueVehicle(Section):
     battery_v: Positive = 24.0
     # A part from within the datasheet's limits, with or without its calibration; or noise alone.
     imu: Literal["calibrated", "uncalibrated", "perfect"] = "calibrated"
+    imu_tilt_deg: tuple[Number, Number] = (0.0, 0.0)  # roll and pitch, beyond its mounting
+    imu_offset_mg: Vector | None = None  # of the accelerometer, in place of the part's own
+    imu_temperature_c: Annotated[Number, Field(ge=-40, le=85)] = 30.0
+    wheel_scale: Annotated[Number, Field(ge=0.5, le=2)] | None = None  # of the radius
+    steer_gain: Positive = 1.0
 
 
 class Start(Section):

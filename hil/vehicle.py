@@ -1,5 +1,6 @@
 """Builds the plant for a world, and drives it from Python."""
 
+from collections.abc import Callable
 from math import radians, sqrt, tau
 
 import numpy as np
@@ -33,11 +34,14 @@ class Plant:
         self._records = (machine.array, land.array, heights_m, _surfaces(world), truth.array)
         self.truth.x_m, self.truth.y_m, self.truth.yaw_rad = world.start_pose
         self.truth.brake_travel = 1.0
+        self.handling: Callable[[float], None] | None = None  # a person, who moves it bodily
         self.advance(SETTLE_S, 0.0, 0.0, True)
 
     def advance(self, duration_s: float, steer_rad: float, drive_level: float, brake: bool) -> None:
         commands = (float(steer_rad), float(drive_level), brake)
         advance(*self._records, commands, round(duration_s / STEP_S))
+        if self.handling:
+            self.handling(duration_s)
 
     @property
     def braked(self) -> bool:
@@ -50,10 +54,12 @@ class Plant:
 
 def _machine(world: World, rng: np.random.Generator) -> Record[Machine]:
     record = Record[Machine](Machine)
-    machine, settings, true = record.fields, world.settings, world.scenario.truth
+    machine, settings, true = record.fields, world.built, world.scenario.truth
     vehicle = settings.vehicle
     machine.wheel_base_m, machine.wheel_tread_m = vehicle.wheel_base, vehicle.wheel_tread
     machine.wheel_radius_m = vehicle.wheel_radius * rng.normal(1, 0.005)
+    if true.wheel_scale:
+        machine.wheel_radius_m = vehicle.wheel_radius * true.wheel_scale
     machine.mass_kg = true.mass_kg or 1.1 * settings.body.mass_kg
     machine.cg_ahead_m, machine.cg_height_m = settings.body.cg_ahead_m, settings.body.cg_height_m
     machine.gyration_m = 0.42 * vehicle.wheel_base
@@ -68,7 +74,7 @@ def _machine(world: World, rng: np.random.Generator) -> Record[Machine]:
 
 
 def _fit_actuators(machine: Machine, world: World, rng: np.random.Generator) -> None:
-    settings, true = world.settings, world.scenario.truth
+    settings, true = world.built, world.scenario.truth
     steering, drive, brake = settings.steering, settings.drive, settings.brake
     machine.max_steer_rad = settings.vehicle.max_steer_angle
     machine.steer_delay_s = steering.delay_s if true.steer_delay_s is None else true.steer_delay_s

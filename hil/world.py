@@ -18,6 +18,12 @@ class World:
     terrain: Grid
     start_pose: tuple[float, float, float]
     seed: int
+    uncalibrated: Settings | None = None  # given where a calibration has changed `settings`
+
+    @property
+    def built(self) -> Settings:
+        """What the true vehicle is made from. Measuring a vehicle does not change it."""
+        return self.uncalibrated or self.settings
 
 
 def random_stream(seed: int, part: str) -> np.random.Generator:

@@ -81,6 +81,8 @@ imu:
   # The share of yaw rate that shows as roll and pitch rate. Left out, it is learned in the first
   # turn, at the cost of a degree of slope error there. Copy it from learned.gyro_leak in `state`.
   gyro_leak: null
+  # The chip's temperature when the offset was measured. The service warns 10 °C away from it.
+  calibrated_at_c: null
 
 position:
   # none: gyro and wheels alone, which drift. gnss: an RTK receiver. external: fixes over MQTT.

@@ -1,6 +1,7 @@
 """Where the IMU is bolted: its orientation on the vehicle, and the vibration that reaches it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from math import hypot, radians, sqrt
 
 import numpy as np
@@ -10,6 +11,7 @@ from config.settings import Imu
 from drivers.samples import Vector
 from hil.devices.imu import ImuErrors
 from hil.plant.records import G_M_S2, Truth
+from hil.scenario import TrueVehicle
 from hil.world import random_stream
 
 # Standard deviations of the mean over 10 ms, at rest and at the speed below. The chip's filter
@@ -21,10 +23,16 @@ CALIBRATION_M_S2 = 0.005 * G_M_S2
 
 
 class ImuMount:
-    def __init__(self, imu: Imu, seed: int, perfect: bool = False) -> None:
+    def __init__(self, imu: Imu, seed: int, true: TrueVehicle) -> None:
+        perfect = true.imu == "perfect"
         self.errors = ImuErrors() if perfect else ImuErrors.draw(random_stream(seed, "part"))
+        if true.imu_offset_mg:
+            x, y, z = (G_M_S2 * mg / 1000 for mg in true.imu_offset_mg)
+            self.errors = replace(self.errors, accel_offset_m_s2=(x, y, z))
         self._seed = seed
         chip_from_body = Rotation.from_euler("xyz", imu.mounting_rpy_rad).inv()
+        if any(true.imu_tilt_deg):
+            chip_from_body *= Rotation.from_euler("xy", true.imu_tilt_deg, degrees=True).inv()
         self._rows: list[list[float]] = chip_from_body.as_matrix().tolist()
         self._shocks = _shocks(random_stream(seed, "vibration"))
 

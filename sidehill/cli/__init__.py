@@ -6,7 +6,7 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, demo, ground, hil, replay, run, send, sim, vehicle
+from sidehill.cli import calibrate, cosim, demo, ground, hil, replay, run, send, sim, vehicle
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -26,6 +26,7 @@ for command in (
     replay.replay,
     ground.ground,
     vehicle.vehicle,
+    calibrate.calibrate,
 ):
     app.command()(command)
 

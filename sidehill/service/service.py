@@ -27,6 +27,7 @@ from sidehill.service.dispatch import Dispatcher
 from sidehill.service.messages import Channel, Setup
 from sidehill.service.planning import Planner, memory_file
 from sidehill.service.saved_pose import PoseFile
+from sidehill.service.temperature import watch_temperature
 from sidehill.service.vehicle import Vehicle
 
 PARKING_TIMEOUT_S = 12.0
@@ -88,6 +89,7 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
             vehicle,
             *([serve_mqtt(connector, vehicle, Commands(vehicle, dispatcher))] if connector else []),
             pose_file.keep(vehicle.outputs),
+            watch_temperature(vehicle),
             *(companion(vehicle, dispatcher) for companion in companions),
             job.interrupted.wait(),
             _time_up(vehicle, job.duration_s),

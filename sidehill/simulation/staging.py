@@ -1,5 +1,7 @@
 """Puts a scenario together with what the user gave, ready for either host to run."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import cos, radians, sin
@@ -8,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from config.calibration import Subject
 from config.errors import InputError
 from config.loading import load_settings
 from config.route import Route
@@ -38,9 +41,16 @@ def stage(
     route_file: Path | None = None,
     terrain_file: Path | None = None,
     seed: int | None = None,
+    recalibrating: bool = False,
 ) -> Stage:
     seed = scenario.seed if seed is None else seed
-    settings = _with_standard_board(_calibrated_settings(scenario, config, overrides, seed))
+    subject = Subject(simulated_name(scenario, seed), recalibrating)
+    built = load_settings(config, overrides, scenario.settings, None)
+    settings = load_settings(config, overrides, scenario.settings, subject)
+    uncalibrated = None if settings == built else _with_standard_board(built)
+    if settings.imu.accel_offset_m_s2 == built.imu.accel_offset_m_s2:
+        settings = _calibrated_settings(scenario, config, overrides, seed, subject)
+    settings = _with_standard_board(settings)
     settings, route, name = _route(scenario, settings, route_file)
     terrain = _terrain(scenario, settings, route, route_file, terrain_file)
     known_terrain = terrain if scenario.mapped or terrain_file else None
@@ -50,7 +60,14 @@ def stage(
         settings = settings.starting_at(pose)
     if settings.site.origin is None:
         settings = _placed_somewhere(settings, pose[0], pose[1])
-    return Stage(World(scenario, settings, route, _without_holes(terrain), pose, seed), prepared)
+    world = World(scenario, settings, route, _without_holes(terrain), pose, seed, uncalibrated)
+    return Stage(world, prepared)
+
+
+def simulated_name(scenario: Scenario, seed: int) -> str:
+    """One seed and one `truth` make one vehicle, whatever route and ground it is put on."""
+    truth = json.dumps(scenario.truth.model_dump(exclude_defaults=True), sort_keys=True)
+    return f"{hashlib.sha256(truth.encode()).hexdigest()[:6]}-seed{seed}"
 
 
 def _placed_somewhere(settings: Settings, x_m: float, y_m: float) -> Settings:
@@ -61,15 +78,15 @@ def _placed_somewhere(settings: Settings, x_m: float, y_m: float) -> Settings:
 
 
 def _calibrated_settings(
-    scenario: Scenario, config: Path | None, overrides: Sequence[str], seed: int
+    scenario: Scenario, config: Path | None, overrides: Sequence[str], seed: int, subject: Subject
 ) -> Settings:
     """The simulated chip is not the user's, so it brings its own calibration."""
-    settings = load_settings(config, overrides, scenario.settings)
+    settings = load_settings(config, overrides, scenario.settings, subject)
     if scenario.truth.imu != "calibrated":
         return settings
-    x, y, z = ImuMount(settings.imu, seed).calibration_m_s2()
+    x, y, z = ImuMount(settings.imu, seed, scenario.truth).calibration_m_s2()
     calibration = f"imu.accel_offset_m_s2=[{x:.6f}, {y:.6f}, {z:.6f}]"
-    return load_settings(config, [calibration, *overrides], scenario.settings)
+    return load_settings(config, [calibration, *overrides], scenario.settings, subject)
 
 
 def _with_standard_board(settings: Settings) -> Settings:

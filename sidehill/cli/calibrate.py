@@ -1,0 +1,146 @@
+"""`sidehill calibrate`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from enum import StrEnum
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli.common import Config, Json, Overrides, compiling, finite, show, telling
+
+if TYPE_CHECKING:
+    from sidehill.commissioning.calibration.session import Session
+
+
+class Choice(StrEnum):
+    ALL = "all"
+    IMU = "imu"
+    WHEELS = "wheels"
+    STEERING = "steering"
+    TYRES = "tyres"
+    DRIVE = "drive"
+
+
+class Keyboard:
+    """The person at the terminal."""
+
+    def __init__(self, tell: Callable[[str], None], mass_kg: float | None) -> None:
+        self._tell, self._mass_kg = tell, mass_kg
+
+    def agrees(self) -> bool:
+        return self._line("Go ahead? [y/N]", "or give --yes").lower() in ("y", "yes")
+
+    def turn_round(self, request: str) -> None:
+        self._tell(request)
+
+    def measure_m(self, request: str) -> float:
+        return self._number(request, "m", "since the tape's reading must be typed")
+
+    def weigh_kg(self, request: str) -> float:
+        return self._mass_kg or self._number(request, "kg", "or give --mass")
+
+    def _number(self, request: str, unit: str, otherwise: str) -> float:
+        while True:
+            text = self._line(request, otherwise).lower().removesuffix(unit).replace(",", ".")
+            with suppress(ValueError):
+                if 0 < float(text) < inf:
+                    return float(text)
+            request = f"Give a number of {unit}, like 10.25."
+
+    def _line(self, request: str, otherwise: str) -> str:
+        self._tell(request)
+        # Unbuffered: a thread that waits in a buffered read would crash the exit after a Ctrl-C.
+        line: bytes = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer).readline()
+        if not line:
+            raise InputError(f"There is nobody to answer. Run it at a terminal, {otherwise}.")
+        return line.decode(errors="replace").strip()
+
+
+def calibrate(
+    step: Annotated[
+        Choice, typer.Argument(case_sensitive=False, help="One step, or all of them in this order.")
+    ],
+    sim: Annotated[
+        str | None, typer.Option(metavar="SCENARIO", help="A simulated vehicle, like new-build.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="With --sim.")] = None,
+    tape: Annotated[
+        bool, typer.Option("--tape", help="Measure the wheels by a tape, even with fixes.")
+    ] = False,
+    mass: Annotated[
+        float | None,
+        typer.Option(metavar="KG", min=0.1, callback=finite, help="Its weighed mass, for drive."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Move without asking first.")] = False,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the IMU, wheels, steering, tyres and drive, and keep that beside the settings."""
+    from hil.scenario import load_scenario
+    from sidehill.commissioning.calibration.session import STEPS, Session
+
+    if not sim and (config is None or seed is not None):
+        raise InputError(
+            "--seed goes with --sim." if config else "Give --config FILE: the results go beside it."
+        )
+    if sim and mass:
+        raise InputError("--mass is for a real vehicle. A simulated one is weighed for you.")
+    scenario = load_scenario(sim) if sim else None
+    if scenario and seed is not None:
+        scenario = scenario.model_copy(update={"seed": seed})
+    with ExitStack() as stack:
+        file = config or Path(stack.enter_context(TemporaryDirectory())) / "agv.yaml"
+        if config is None:
+            file.touch()
+        tell = stack.enter_context(telling())
+        keyboard = Keyboard(tell, mass)
+        session = Session(file, overrides or (), tell, keyboard, scenario, tape)
+        if obstacle := session.obstacle(step):
+            raise InputError(f"{step} cannot be calibrated. {obstacle}")
+        with compiling():
+            session.prepare()
+        steps: dict[str, dict[str, Any]] = {}
+        for name in STEPS if step == Choice.ALL else [step.value]:
+            steps[name] = _attempt(session, name, keyboard.agrees if not (yes or sim) else None)
+            if not as_json:
+                print("\n  ".join(_lines(name, steps[name])), flush=True)
+            if failed := steps[name]["outcome"] not in ("calibrated", "skipped"):
+                break
+    written = config and any(each["outcome"] == "calibrated" for each in steps.values())
+    show(
+        {"file": str(session.path) if written else None, "simulated": bool(sim), "steps": steps},
+        as_json,
+        f"wrote {typer.format_filename(session.path)}" if written else "Nothing was written.",
+        "" if config else "Give --config FILE to keep the results beside it.",
+    )
+    raise typer.Exit(1 if failed else 0)
+
+
+def _attempt(session: "Session", name: str, agrees: Callable[[], bool] | None) -> dict[str, Any]:
+    from sidehill.commissioning.calibration.result import HaltedError, PoorFitError
+
+    if obstacle := session.obstacle(name):
+        return {"outcome": "skipped", "reason": obstacle}
+    session.tell(f"{name}: {session.briefing(name)}")
+    if agrees and not agrees():
+        return {"outcome": "declined", "reason": "It has not moved."}
+    try:
+        result = session.measure(name)
+        kept = session.keep(name, result)
+    except HaltedError as error:
+        return {"outcome": "halted", "reason": str(error)}
+    except PoorFitError as error:
+        return {"outcome": "refused", "reason": str(error)}
+    findings = [*map(str, result.findings), *result.notes]
+    return {"outcome": "calibrated", "reason": "", "findings": findings, **kept.model_dump()}
+
+
+def _lines(name: str, step: dict[str, Any]) -> list[str]:
+    return [f"{name}: {step['outcome']}. {step['reason']}".strip(), *step.get("findings", [])]

@@ -1,0 +1,79 @@
+"""The drive's force constant, from how a known mass answers a surging force."""
+
+from dataclasses import dataclass
+
+from config.settings import Settings
+from controller.maths import G_M_S2
+from sidehill.commissioning.calibration.fitting import doubted
+from sidehill.commissioning.calibration.person import Person
+from sidehill.commissioning.calibration.pilot import Pilot
+from sidehill.commissioning.calibration.recording import Recording, Span
+from sidehill.commissioning.calibration.result import Estimate, Finding, Result, require, result_of
+from sidehill.commissioning.calibration.surge import Push, fit_push
+
+MASS_REQUEST = "How many kilograms does it weigh, as it stands? It drives when you answer."
+TURNING_PARTS = 0.08  # the wheels and the rotor take a share of the force, which is not seen
+MAX_SIGMA = 0.15
+MAX_FACTOR = 2.0
+
+
+@dataclass(frozen=True)
+class Surges:
+    recording: Recording
+    legs: list[Span]
+    mass_kg: float
+
+
+def perform(pilot: Pilot, person: Person) -> Surges:
+    pilot.get_ready()
+    mass_kg = pilot.ask(lambda: person.weigh_kg(MASS_REQUEST))
+    pilot.stand()
+    return Surges(pilot.recording, pilot.out_and_back(pilot.lane.surging()), mass_kg)
+
+
+def fit(surges: Surges) -> Result:
+    settings = surges.recording.settings
+    push = fit_push(surges.recording.motion(), surges.legs, settings)
+    delivered = doubted(push.accel_per_n.times(surges.mass_kg), share=TURNING_PARTS)
+    require(
+        1 / MAX_FACTOR < delivered.value < MAX_FACTOR,
+        f"The drive gives {delivered.value:.2f} times the force that is asked for. Check the "
+        "mass, and bring the settings under `drive` nearer by hand.",
+    )
+    require(
+        delivered.sigma < MAX_SIGMA * delivered.value,
+        f"The force is uncertain by {delivered.sigma / delivered.value:.0%}. Use smoother ground.",
+    )
+    drag = doubted(push.drag_m_s2.times(1 / G_M_S2), share=TURNING_PARTS)
+    drag = Estimate(max(drag.value, 0.0), drag.sigma)
+    if settings.drive.mode == "pwm":
+        constant, resistance = _motor(settings, push, delivered)
+        findings = [
+            Finding("force constant", constant, "N/A"),
+            Finding("resistance", resistance, "Ω"),
+        ]
+        values = {"drive.force_constant_n_per_a": constant, "drive.resistance_ohm": resistance}
+    else:
+        force = delivered.times(settings.drive.max_force_n)
+        findings, values = (
+            [Finding("force at full drive", force, "N")],
+            {"drive.max_force_n": force},
+        )
+    return result_of(
+        [*findings, Finding("rolling resistance", drag)],
+        {**values, "tyres.rolling_resistance": drag},
+    )
+
+
+def _motor(settings: Settings, push: Push, delivered: Estimate) -> tuple[Estimate, Estimate]:
+    """Back-EMF gives the constant, whatever the mass. The force then gives the resistance."""
+    volts_per_n = settings.drive.resistance_ohm / settings.drive.force_constant_n_per_a
+    surplus = push.surplus_n_per_m_s.times(volts_per_n)
+    constant = Estimate(settings.drive.force_constant_n_per_a - surplus.value, surplus.sigma)
+    require(
+        constant.sigma < MAX_SIGMA * constant.value,
+        "The back-EMF does not follow the speed. Check the battery's reading and the encoders.",
+    )
+    resistance_ohm = constant.value * volts_per_n / delivered.value
+    resistance = Estimate(resistance_ohm, resistance_ohm * delivered.sigma / delivered.value)
+    return doubted(constant, share=0.01), resistance

@@ -1,0 +1,60 @@
+"""What a step finds, and the two ways in which it can find nothing."""
+
+from dataclasses import dataclass, field
+from math import ceil, log10
+from typing import NamedTuple
+
+
+class HaltedError(Exception):
+    """The vehicle halted, or had to be halted, before the step was over."""
+
+
+class PoorFitError(Exception):
+    """The step ran, and its measurements cannot be trusted."""
+
+
+class Estimate(NamedTuple):
+    value: float
+    sigma: float  # one standard deviation
+
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(self.value * factor, self.sigma * abs(factor))
+
+
+class Finding(NamedTuple):
+    """A figure for people, in the unit that they would use."""
+
+    name: str
+    estimate: Estimate
+    unit: str = ""
+
+    def __str__(self) -> str:
+        value, sigma = self.estimate
+        places = min(max(ceil(-log10(max(sigma, 1e-9) / 3)), 0), 6)
+        return f"{self.name}: {value:.{places}f} ± {sigma:.{places}f} {self.unit}".strip()
+
+
+@dataclass(frozen=True)
+class Result:
+    findings: list[Finding]
+    values: dict[str, float | list[float] | None]  # by the key of the setting
+    uncertainties: dict[str, float]
+    assumes: tuple[str, ...] = ()  # keys of settings whose change would make it wrong
+    notes: list[str] = field(default_factory=list)
+
+
+def result_of(
+    findings: list[Finding], estimates: dict[str, Estimate], assumes: tuple[str, ...] = ()
+) -> Result:
+    return Result(
+        findings,
+        {key: estimate.value for key, estimate in estimates.items()},
+        {key: estimate.sigma for key, estimate in estimates.items()},
+        assumes,
+    )
+
+
+def require(holds: object, complaint: str) -> None:
+    """Put the test so that a figure which is not a number fails it."""
+    if not holds:
+        raise PoorFitError(complaint)

@@ -1,0 +1,148 @@
+"""Runs a step on the real or the simulated vehicle, and keeps its result."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from config.calibration import Step, Subject, check_writable, save_step, setting
+from config.errors import InputError
+from config.loading import load_settings, merged
+from config.settings import Settings
+from controller.records import Command
+from hil.scenario import Scenario
+from sidehill.commissioning.bench import Bench, SimulatedBench
+from sidehill.commissioning.calibration import drive, imu, steering, tyres, wheels
+from sidehill.commissioning.calibration.lane import ACCEL_M_S2, TOP_SPEED_M_S, Lane
+from sidehill.commissioning.calibration.person import Person, StandIn
+from sidehill.commissioning.calibration.pilot import Pilot
+from sidehill.commissioning.calibration.result import HaltedError, PoorFitError, Result
+from sidehill.core import compile_step
+from sidehill.simulation.lockstep import LockStep
+from sidehill.simulation.staging import simulated_name, stage
+
+STEPS = "imu", "wheels", "steering", "tyres", "drive"
+WHILE_DRIVING = f"limits.manual_speed_m_s={TOP_SPEED_M_S}", f"limits.accel_m_s2={ACCEL_M_S2}"
+# Fixes that move while the wheels do not would make the estimate lean, until it faulted.
+WHILE_DRAGGED = ("position.source=none",)
+Measured = TypeVar("Measured")
+Procedure = Callable[[Pilot, Person], Measured]
+
+
+@dataclass
+class Session:
+    """With a scenario the vehicle is simulated, and a stand-in does what the person would."""
+
+    config: Path
+    overrides: Sequence[str]
+    tell: Callable[[str], None]  # it must not block
+    person: Person | None = None
+    scenario: Scenario | None = None
+    tape: bool = False
+    simulation: LockStep | None = None  # of the last step
+
+    @property
+    def subject(self) -> Subject:
+        name = self.scenario and simulated_name(self.scenario, self.scenario.seed)
+        return Subject(name, recalibrating=True)
+
+    @property
+    def path(self) -> Path:
+        return self.subject.path(self.config)
+
+    def settings(self, *more: str) -> Settings:
+        """With all that has been calibrated so far."""
+        base = self.scenario.settings if self.scenario else None
+        return load_settings(self.config, [*self.overrides, *more], base, self.subject)
+
+    def prepare(self) -> None:
+        """Whatever can be refused is refused before anything moves."""
+        settings = self.settings()
+        check_writable(self.path)
+        if not self.scenario:
+            from sidehill.service.devices import require_devices
+
+            require_devices(settings)
+        compile_step(settings)
+
+    def obstacle(self, name: str) -> str:
+        """Why the step does not apply to this vehicle, if it does not."""
+        settings = self.settings()
+        if name == "tyres" and settings.position.source == "none":
+            return "Side slip shows only against fixes, and position.source is none."
+        if name == "drive" and settings.drive.mode == "speed":
+            return "drive.mode is speed, so the board chooses the force."
+        return ""
+
+    def briefing(self, name: str) -> str:
+        if name == "imu":
+            return imu.BRIEFING
+        room = Lane(self.settings()).room
+        return f"{room} {wheels.TAPE_BRIEFING}" if name == "wheels" and self._taped else room
+
+    def measure(self, name: str) -> Result:
+        """The fit comes once the vehicle is parked and the service has ended."""
+        if name == "imu":
+            return imu.fit(self._run(imu.perform, WHILE_DRAGGED))
+        if name == "wheels":
+            return wheels.fit(self._run(partial(wheels.perform, tape=self._taped)))
+        if name == "steering":
+            return steering.fit(self._run(lambda pilot, _: steering.perform(pilot)))
+        if name == "tyres":
+            return tyres.fit(self._run(lambda pilot, _: tyres.perform(pilot)))
+        return drive.fit(self._run(drive.perform))
+
+    def keep(self, name: str, result: Result) -> Step:
+        settings = self.settings()
+        try:
+            step = Step(
+                date=datetime.now(UTC).isoformat(timespec="seconds"),
+                values={key: _rounded(value, 6) for key, value in result.values.items()},
+                uncertainties={key: _rounded(x, 2) for key, x in result.uncertainties.items()},
+                assumes={key: setting(settings, key) for key in result.assumes},
+            )
+            load_settings(base=merged(settings.model_dump(mode="json"), step.layer))
+        except (InputError, ValueError) as error:
+            raise PoorFitError(f"The result is not a possible setting: {error}") from None
+        save_step(self.path, self.subject, name, step)
+        return step
+
+    @property
+    def _taped(self) -> bool:
+        return self.tape or self.settings().position.source == "none"
+
+    def _run(self, procedure: Procedure[Measured], own: Sequence[str] = WHILE_DRIVING) -> Measured:
+        if self.scenario:
+            overrides = [*self.overrides, *own]
+            staged = stage(
+                self.scenario, config=self.config, overrides=overrides, recalibrating=True
+            )
+            self.simulation = LockStep(staged, autostart=False)
+            person = StandIn(self.simulation, self.tell)
+            return attended(procedure, person, SimulatedBench(self.simulation))
+        # A simulation also runs where the live service does not.
+        from sidehill.commissioning.live_bench import ServiceEndedError, run_live
+        from sidehill.service.service import Job
+
+        assert self.person is not None
+        job = Job(self.settings(*own), None, self.tell, told_kinds=("notice",))
+        try:
+            return run_live(job, partial(attended, procedure, self.person))
+        except ServiceEndedError as error:
+            raise HaltedError(str(error)) from None
+
+
+def attended(procedure: Procedure[Measured], person: Person, bench: Bench) -> Measured:
+    """However it ends, the vehicle is told to stop, and does not wait for the dead-man."""
+    try:
+        return procedure(Pilot(bench), person)
+    finally:
+        bench.send(Command.STOP)
+
+
+def _rounded(value: Any, digits: int) -> Any:
+    if isinstance(value, list):
+        return [_rounded(each, digits) for each in value]
+    return None if value is None else float(f"{value:.{digits}g}")

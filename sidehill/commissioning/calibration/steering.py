@@ -1,0 +1,128 @@
+"""The steering's offset, gain, delay and lag, from how the yaw rate answers steps of it."""
+
+from dataclasses import dataclass
+from math import degrees, radians
+
+import numpy as np
+from scipy import signal
+from scipy.optimize import least_squares
+
+from config.layout import Floats
+from config.settings import Settings
+from controller.maths import TICK_S
+from sidehill.commissioning.calibration.fitting import (
+    doubted,
+    explained,
+    jackknife,
+    lagged,
+    smoothed,
+    spread,
+)
+from sidehill.commissioning.calibration.pilot import Pilot
+from sidehill.commissioning.calibration.recording import Mask, Motion, Recording, Span, within
+from sidehill.commissioning.calibration.result import Estimate, Finding, Result, require, result_of
+
+# The tyres let the body follow its steering late, and ring: 1 / (1 + late·s + (ring·s)²).
+NAMES = "gain", "offset", "delay", "lag", "late", "ring", "slack", "pull", "scrub"
+START = 1.0, 0.0, 0.03, 0.08, 0.02, 0.04, 0.0, 0.0, 0.0
+LEAST = 0.0, -0.5, 0.0, 0.002, 0.002, 0.005, -0.1, -0.2, -0.5
+MOST = 5.0, 0.5, 0.5, 1.0, 0.1, 0.15, 0.1, 0.2, 0.5
+MIN_EXPLAINED = 0.97
+MAX_OFFSET_SIGMA_RAD = radians(0.15)
+MAX_TIME_SIGMA_S = 0.04
+
+
+@dataclass(frozen=True)
+class Steps:
+    recording: Recording
+    legs: list[Span]
+
+
+def perform(pilot: Pilot) -> Steps:
+    pilot.get_ready()
+    pilot.take_control()
+    pilot.stand()
+    return Steps(pilot.recording, pilot.out_and_back(pilot.lane.stepping()))
+
+
+def fit(steps: Steps) -> Result:
+    settings, motion = steps.recording.settings, steps.recording.motion()
+    rows = within([Span(leg.start_s + 2, leg.end_s - 0.5) for leg in steps.legs], motion.t_s)
+    found = _fit_servo(motion, rows, settings)
+    # All is seen through the tyres, which on soft ground scrub some of the angle away.
+    gain, offset = doubted(found["gain"], share=0.02), doubted(found["offset"], radians(0.07))
+    delay, lag = doubted(found["delay"], 0.01), doubted(found["lag"], 0.01)
+    require(
+        0.5 < gain.value < 2,
+        f"The wheels steer {gain.value:.2f} times as far as they are told to. "
+        "Check vehicle.wheel_base, and bring steering.us_per_rad nearer by hand.",
+    )
+    require(
+        offset.sigma < MAX_OFFSET_SIGMA_RAD and max(delay.sigma, lag.sigma) < MAX_TIME_SIGMA_S,
+        f"The offset is uncertain by {degrees(offset.sigma):.2f}° and the lag by "
+        f"{lag.sigma:.3f} s. Check the linkage for play, and use smoother ground.",
+    )
+    findings = [
+        Finding("offset to the left", offset.times(degrees(1)), "°"),
+        Finding("gain", gain),
+        Finding("delay", delay, "s"),
+        Finding("lag", lag, "s"),
+    ]
+    values = {"steering.delay_s": delay, "steering.lag_s": lag}
+    if settings.bridge.board:
+        result = result_of(findings, values)
+        result.notes.append("Your board's class is given angles: correct offset and gain there.")
+        return result
+    us_per_rad = settings.steering.us_per_rad / gain.value
+    shift_us = offset.times(us_per_rad)
+    centre = Estimate(settings.steering.centre_us - shift_us.value, shift_us.sigma)
+    slope = Estimate(us_per_rad, abs(us_per_rad) * gain.sigma / gain.value)
+    return result_of(
+        findings, {"steering.centre_us": centre, "steering.us_per_rad": slope, **values}
+    )
+
+
+def _yaw_rate_rad_s(motion: Motion, rows: Mask, settings: Settings) -> Floats:
+    """The gyro's, which is quick, scaled to the two wheels', which has no 3 % of tolerance."""
+    gyro_rad_s = motion.gyro_rad_s[:, 2]
+    by_wheels = smoothed(motion.split_m_s, 1.0)[rows] / settings.vehicle.wheel_tread
+    known = np.column_stack([smoothed(gyro_rad_s, 1.0), motion.speed_m_s, abs(motion.speed_m_s)])
+    scale = spread(jackknife(known[rows], by_wheels)[:, 0]).value
+    require(
+        abs(scale - 1) < 0.1,
+        f"The wheels say that it turns {scale:.2f} times as fast as the gyro does. "
+        "Check vehicle.wheel_tread, and calibrate the wheels first.",
+    )
+    return gyro_rad_s * scale
+
+
+def _fit_servo(motion: Motion, rows: Mask, settings: Settings) -> dict[str, Estimate]:
+    speed_m_s = smoothed(motion.speed_m_s, 1.0)
+    direction = np.sign(speed_m_s)
+    measured = _yaw_rate_rad_s(motion, rows, settings)[rows]
+    # Backlash leaves the wheels short of the command, on the side from which they came.
+    change_rad = np.diff(motion.steer_rad, prepend=motion.steer_rad[0])
+    last_step = np.maximum.accumulate(np.arange(len(rows)) * (abs(change_rad) > 0.002))
+    side = np.sign(change_rad[last_step])
+
+    def misfits(guess: Floats) -> Floats:
+        gain, offset, delay, lag, late, ring, slack, pull, scrub = guess
+        servo_rad = lagged(motion.steer_rad - slack * side, delay, lag)
+        # A bank pulls, and drag scrubs, one way going forward and the other in reverse.
+        steer_rad = (gain + scrub * direction) * servo_rad + offset + pull * direction
+        kinematic = speed_m_s * np.tan(np.clip(steer_rad, -1.5, 1.5)) / settings.vehicle.wheel_base
+        body = signal.bilinear([1.0], [ring**2, late, 1.0], 1 / TICK_S)
+        return np.asarray(signal.lfilter(*body, kinematic)[rows] - measured)
+
+    best = least_squares(misfits, START, bounds=(LEAST, MOST), x_scale=0.02, ftol=1e-5, max_nfev=40)
+    share = explained(measured, best.fun)
+    require(
+        share > MIN_EXPLAINED,
+        f"The steering explains only {share:.0%} of how it turned. "
+        "Check the linkage for play, and use ground with more grip.",
+    )
+    shifts = jackknife(best.jac, best.fun)
+    return {
+        name: Estimate(float(best.x[index]), spread(shifts[:, index]).sigma)
+        for index, name in enumerate(NAMES)
+    }

@@ -1,0 +1,84 @@
+"""What a surging speed shows: how the motor's force moves the vehicle, and how its tyres slip."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from config.layout import Floats
+from config.settings import Settings
+from controller.maths import G_M_S2, TICK_S
+from sidehill.commissioning.calibration.fitting import (
+    doubted,
+    explained,
+    jackknife,
+    lagged,
+    smoothed,
+    spread,
+)
+from sidehill.commissioning.calibration.recording import Mask, Motion, Span, integral, rate, within
+from sidehill.commissioning.calibration.result import Estimate, require
+
+BAND_HZ = (0.5, 1.5)
+ROLLING_M_S = 0.1
+SKEW_SIGMA_S = 0.003  # between the IMU's stamps and the wheels'
+
+
+class Push(NamedTuple):
+    accel_per_n: Estimate  # for each newton that is asked for
+    drag_m_s2: Estimate
+    surplus_n_per_m_s: Estimate  # force that comes unasked with speed: a wrong back-EMF
+
+
+def _under_way(motion: Motion, legs: list[Span]) -> Mask:
+    """Well clear of the brake at either end."""
+    inner = [Span(leg.start_s + 2.0, leg.end_s - 0.7) for leg in legs]
+    return within(inner, motion.t_s) & (abs(smoothed(motion.speed_m_s, 2.0)) > ROLLING_M_S)
+
+
+def fit_push(motion: Motion, legs: list[Span], settings: Settings) -> Push:
+    """The accelerometer feels the drive's force less drag, whatever the slope."""
+    force_n = lagged(motion.force_n, TICK_S, settings.drive.lag_s)
+    speed_m_s, rows = motion.speed_m_s, _under_way(motion, legs)
+    columns = [force_n, -np.sign(smoothed(speed_m_s, 2.0)), rate(force_n), np.ones_like(force_n)]
+    if settings.drive.mode == "pwm":
+        columns.append(speed_m_s)
+    known = smoothed(np.column_stack(columns), BAND_HZ[1])[rows]
+    felt_m_s2 = smoothed(motion.accel_m_s2[:, 0], BAND_HZ[1])[rows]
+    fits = jackknife(known, felt_m_s2)
+    require(
+        explained(felt_m_s2, felt_m_s2 - known @ fits.mean(axis=0)) > 0.7 and fits[:, 0].min() > 0,
+        "Its acceleration does not follow the force that was asked for. Use smoother ground, "
+        "and check the drive for slack and the IMU's mounting.",
+    )
+    surplus = spread(fits[:, 4] / fits[:, 0]) if fits.shape[1] > 4 else Estimate(0.0, 0.0)
+    return Push(spread(fits[:, 0]), spread(fits[:, 1]), surplus)
+
+
+def fit_slip(motion: Motion, legs: list[Span]) -> Estimate:
+    """The share by which the wheels outrun the ground, for each m/s² that they push with."""
+    speed_m_s, rows = smoothed(motion.speed_m_s, 5.0), _under_way(motion, legs)
+    ground_m_s2 = motion.accel_m_s2[:, 0] + G_M_S2 * integral(motion.gyro_rad_s[:, 1])
+    wheels_m_s2 = rate(speed_m_s)
+    jerk = rate(wheels_m_s2)
+    # After slip come the skew in the stamps, the sensors' scales, and the tyres' winding up.
+    columns = [rate(abs(speed_m_s) * motion.accel_m_s2[:, 0]), jerk, wheels_m_s2, rate(jerk)]
+    shaking = np.hypot(0.2, speed_m_s[rows])
+    known = _in_band(np.column_stack(columns))[rows] / shaking[:, None]
+    gap_m_s2 = _in_band(wheels_m_s2 - ground_m_s2)[rows] / shaking
+    noise = (gap_m_s2 - known @ jackknife(known, gap_m_s2).mean(axis=0)).std()
+    alike = 1 / (2 * BAND_HZ[1] * TICK_S)  # rows that share one error
+    prior = np.array([[0, noise * np.sqrt(alike) / SKEW_SIGMA_S, 0, 0]])
+    slip = spread(jackknife(known, gap_m_s2, prior)[:, 0])
+    return doubted(slip, SKEW_SIGMA_S / 2, 0.08)
+
+
+def softening(motion: Motion, legs: list[Span], settings: Settings) -> float:
+    """How much more a brush tyre slips for its force in these surges than in gentle driving."""
+    push_m_s2 = _in_band(motion.accel_m_s2[:, 0])[_under_way(motion, legs)]
+    rear_share = 1 - settings.body.cg_ahead_m / settings.vehicle.wheel_base
+    used = min(np.sqrt(2) * push_m_s2.std() / (settings.tyres.friction * rear_share * G_M_S2), 0.7)
+    return float(3 * (1 - np.cbrt(1 - used)) / used)
+
+
+def _in_band(values: Floats) -> Floats:
+    return smoothed(values - smoothed(values, BAND_HZ[0]), BAND_HZ[1])

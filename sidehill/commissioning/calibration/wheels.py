@@ -1,0 +1,128 @@
+"""The wheel radius, from a distance that is driven out and back.
+
+Driven wheels always turn further than the ground passes. What the slope adds cancels between
+the two legs. What the front wheels' drag adds, 1 % on grass, is measured by surging.
+"""
+
+from dataclasses import dataclass
+from math import hypot, sqrt
+
+import numpy as np
+
+from config.settings import Settings
+from controller.maths import G_M_S2
+from sidehill.commissioning.calibration.fitting import doubted
+from sidehill.commissioning.calibration.person import Person
+from sidehill.commissioning.calibration.pilot import Pilot
+from sidehill.commissioning.calibration.recording import Motion, Recording, Span, integral
+from sidehill.commissioning.calibration.result import Estimate, Finding, Result, require, result_of
+from sidehill.commissioning.calibration.surge import fit_push, fit_slip, softening
+
+TAPE_BRIEFING = "Mark the ground under the middle of the rear axle, and have a tape ready."
+TAPE_REQUEST = (
+    "Mark the ground under the middle of the rear axle again, and stand clear: it drives on "
+    "when you answer. How many metres is it from the last mark?"
+)
+TAPE_SIGMA_M = 0.01
+STAND_S = 2.5
+MAX_CHANGE = 0.15
+MAX_SIGMA = 0.005
+MAX_DISAGREEMENT = 0.02
+
+
+@dataclass(frozen=True)
+class Drive:
+    recording: Recording
+    taped_m: list[float]  # empty if fixes measure the legs
+    surges: list[Span]
+
+
+def perform(pilot: Pilot, person: Person, tape: bool) -> Drive:
+    pilot.get_ready()
+    if not tape:
+        pilot.wait_until(lambda: pilot.has_fixes, "No RTK-fixed or precise fix came. Use --tape.")
+    pilot.take_control()
+    pilot.stand(STAND_S)
+    taped_m = []
+    for direction in (1, -1):
+        pilot.drive(pilot.lane.steady(), direction)
+        pilot.stand(STAND_S)
+        if tape:
+            taped_m.append(pilot.ask(lambda: person.measure_m(TAPE_REQUEST)))
+    return Drive(pilot.recording, taped_m, pilot.out_and_back(pilot.lane.surging()))
+
+
+def fit(drive: Drive) -> Result:
+    recording, settings = drive.recording, drive.recording.settings
+    motion, stands = recording.motion(), recording.stands[:3]
+    ground_m = [Estimate(metres, TAPE_SIGMA_M) for metres in drive.taped_m]
+    ground_m = ground_m or _between_fixes(recording, stands)
+    legs = [Span(stands[leg].end_s - 1, stands[leg + 1].end_s - 1) for leg in (0, 1)]
+    wheels_m = np.array([_chord_m(motion, leg) for leg in legs])
+    scales = np.array([metres.value for metres in ground_m]) / wheels_m
+    require(
+        abs(scales - 1).max() < MAX_CHANGE,
+        f"The wheels counted {wheels_m[0]:.2f} and {wheels_m[1]:.2f} m where the ground measured "
+        f"{ground_m[0].value:.2f} and {ground_m[1].value:.2f}. Check those distances, "
+        "vehicle.wheel_radius and encoders.counts_per_turn.",
+    )
+    slip = fit_slip(motion, drive.surges).times(1 / softening(motion, drive.surges, settings))
+    # A climb of one leg is the descent of the other, and 3° of it is allowed for.
+    require(
+        np.ptp(scales) < MAX_DISAGREEMENT + 2 * abs(slip.value) * G_M_S2 * 0.06,
+        f"The two legs give radii that differ by {np.ptp(scales):.1%}. "
+        "Check the distances, or use firmer and more level ground.",
+    )
+    drag = _front_drag_m_s2(motion, drive.surges, settings)
+    creep = Estimate(
+        slip.value * drag.value, hypot(slip.sigma * drag.value, slip.value * drag.sigma)
+    )
+    scale = Estimate(
+        (1 + creep.value) / float(np.mean(1 / scales)),
+        hypot(creep.sigma, ground_m[0].sigma / ground_m[0].value, 0.03 * np.ptp(scales)),
+    )
+    require(
+        scale.sigma < MAX_SIGMA,
+        f"The radius is uncertain by {scale.sigma:.1%}. Use firmer and smoother ground.",
+    )
+    radius = scale.times(settings.vehicle.wheel_radius)
+    return result_of(
+        [
+            Finding("wheel radius", radius.times(1000), "mm"),
+            Finding("slip, allowed for", creep.times(100), "%"),
+        ],
+        {"vehicle.wheel_radius": radius},
+        assumes=("encoders.counts_per_turn",),
+    )
+
+
+def _chord_m(motion: Motion, leg: Span) -> float:
+    """A tape goes straight, however the vehicle wandered."""
+    rows = leg.holds(motion.t_s)
+    heading = np.exp(1j * integral(motion.gyro_rad_s[rows, 2]))
+    return float(abs(integral(motion.speed_m_s[rows] * heading)[-1]))
+
+
+def _between_fixes(recording: Recording, stands: list[Span]) -> list[Estimate]:
+    """At rest, so that their latency does not matter."""
+    t_s, places_m, sigmas_m = recording.fixes()
+    groups = [places_m[stand.holds(t_s)] for stand in stands]
+    require(
+        all(len(group) for group in groups),
+        "There was no RTK-fixed or precise fix at one end of the lane. Use --tape.",
+    )
+    ends_m = np.array([np.median(group, axis=0) for group in groups])
+    sigma_m = float(np.median(sigmas_m)) * sqrt(0.5)  # their errors wander, so do not average out
+    return [
+        Estimate(float(length), sigma_m)
+        for length in np.linalg.norm(np.diff(ends_m, axis=0), axis=1)
+    ]
+
+
+def _front_drag_m_s2(motion: Motion, surges: list[Span], settings: Settings) -> Estimate:
+    """The rear wheels' own drag is overcome at their axle, and makes no slip."""
+    if settings.drive.mode == "speed":  # its force is not known
+        drag = doubted(Estimate(G_M_S2 * settings.tyres.rolling_resistance, 0.0), share=0.5)
+    else:
+        drag = doubted(fit_push(motion, surges, settings).drag_m_s2, share=0.1)
+    return drag.times(settings.body.cg_ahead_m / settings.vehicle.wheel_base)
