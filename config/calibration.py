@@ -27,7 +27,7 @@ Value = Number | list[Number] | None
 class Step(Section):
     date: str
     values: dict[Key, Value]  # settings, as --set names them
-    uncertainties: dict[Key, NotNegative] = Field(default_factory=dict)  # standard deviations
+    uncertainties: dict[Key, NotNegative] = Field(default_factory=dict)  # two standard deviations
     assumes: dict[Key, Value] = Field(default_factory=dict)  # settings that the values hang on
 
     @property

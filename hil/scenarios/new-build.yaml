@@ -23,4 +23,4 @@ route:
   - {length_m: 22, speed_m_s: 1.0}
   - {radius_m: 2.5, turn_deg: 180, speed_m_s: 1.0}
   - {length_m: 22, speed_m_s: 1.0}
-expect: {cross_track_m: 0.25}
+expect: {cross_track_m: 0.15} # as it comes, with no calibration

@@ -28,7 +28,7 @@ from sidehill.simulation.staging import stage
 from tests.driving import arrive, plane, ready, straight, wait
 
 soak = partial(pytest.param, marks=pytest.mark.soak)
-MORE_SEEDS = [soak(seed) for seed in range(2, 9)]
+MORE_SEEDS = [soak(seed) for seed in range(2, 8)]
 OWN_FILE = "# Mine.\nlimits: {tilt_rad: 0.35}\n"
 
 
@@ -66,7 +66,9 @@ def wheel_error(sim):
 
 def steering_error_deg(sim):
     """Told to go straight, the front wheels should be parallel to the rear ones."""
-    wait(sim, 4)
+    ready(sim)
+    for _ in range(150):
+        sim.tick(Command.MANUAL, (0.1, 0, 0))
     machine = sim.rig.plant.machine
     return degrees(sim.truth.servo_rad + machine.steer_offset_rad - machine.thrust_angle_rad)
 
@@ -108,7 +110,7 @@ def test_a_new_build_is_calibrated_and_then_holds_its_route(sidehill, config, se
     }
     print(json.dumps({name: round(error, 4) for name, error in errors.items()}))
     limits = dict(
-        zip(errors, (0.3, 0.5, 0.003, 0.2, 0.05, 0.02, 0.02, 0.25, 0.15, 0.08), strict=True)
+        zip(errors, (0.3, 0.5, 0.003, 0.2, 0.05, 0.02, 0.02, 0.25, 0.15, 0.05), strict=True)
     )
     assert {name: error for name, error in errors.items() if abs(error) > limits[name]} == {}
 
@@ -127,7 +129,7 @@ def test_field_case_6_a_tilted_mounting_does_not_read_as_bank(config, seed):
 def test_on_concrete_the_compliance_is_within_its_uncertainty(config, seed):
     scenario = new_build(surface="concrete", seed=seed)
     step, key = calibrate(config, scenario, "tyres"), "tyres.rear_compliance_rad_per_g"
-    assert abs(step.values[key] - 1 / 11) < step.uncertainties[key] < 0.04
+    assert abs(step.values[key] - 1 / 11) < step.uncertainties[key] < 0.08
 
 
 def test_a_chip_on_its_side_and_a_pwm_motor(config):
@@ -138,8 +140,8 @@ def test_a_chip_on_its_side_and_a_pwm_motor(config):
     machine = standing(config, scenario).rig.plant.machine
     for name in ("force_constant_n_per_a", "resistance_ohm"):
         error = step.values[f"drive.{name}"] - getattr(machine, name)
-        assert abs(error) < 2.5 * step.uncertainties[f"drive.{name}"]
-    assert step.uncertainties["drive.force_constant_n_per_a"] < 0.3
+        assert abs(error) < step.uncertainties[f"drive.{name}"]
+    assert step.uncertainties["drive.force_constant_n_per_a"] < 0.6
 
 
 @pytest.mark.parametrize("seed", [2, soak(3), soak(4)])

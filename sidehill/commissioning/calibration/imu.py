@@ -76,7 +76,8 @@ def _wait_for_stand(pilot: Pilot, bias_rad_s: Floats | None) -> Floats:
 
 
 def _mean_of_a_second(pilot: Pilot) -> Floats:
-    end_s, inputs, rows = pilot.t_s + 1, pilot.inputs, []
+    end_s, inputs = pilot.t_s + 1, pilot.inputs
+    rows: list[list[float]] = []
     while pilot.t_s < end_s or not rows:
         pilot.tick()
         for sample in range(inputs.imu_count):

@@ -167,7 +167,7 @@ class Pilot:
             raise HaltedError(
                 "It was leaving its lane. Centre the steering by hand, and try again."
             )
-        if gone_m > lane.length_m + 0.6 * lane.margin_m:
+        if gone_m > lane.length_m + 0.75 * lane.margin_m:
             raise HaltedError(
                 "It has gone much further than its wheels say. "
                 "Check vehicle.wheel_radius and encoders.counts_per_turn."

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from math import ceil, log10
 from typing import NamedTuple
 
+COVERAGE = 2  # an uncertainty is reported as this many standard deviations
+
 
 class HaltedError(Exception):
     """The vehicle halted, or had to be halted, before the step was over."""
@@ -29,16 +31,16 @@ class Finding(NamedTuple):
     unit: str = ""
 
     def __str__(self) -> str:
-        value, sigma = self.estimate
-        places = min(max(ceil(-log10(max(sigma, 1e-9) / 3)), 0), 6)
-        return f"{self.name}: {value:.{places}f} ± {sigma:.{places}f} {self.unit}".strip()
+        value, bound = self.estimate.value, COVERAGE * self.estimate.sigma
+        places = min(max(ceil(-log10(max(bound, 1e-9) / 3)), 0), 6)
+        return f"{self.name}: {value:.{places}f} ± {bound:.{places}f} {self.unit}".strip()
 
 
 @dataclass(frozen=True)
 class Result:
     findings: list[Finding]
     values: dict[str, float | list[float] | None]  # by the key of the setting
-    uncertainties: dict[str, float]
+    sigmas: dict[str, float]
     assumes: tuple[str, ...] = ()  # keys of settings whose change would make it wrong
     notes: list[str] = field(default_factory=list)
 

@@ -18,7 +18,7 @@ from sidehill.commissioning.calibration import drive, imu, steering, tyres, whee
 from sidehill.commissioning.calibration.lane import ACCEL_M_S2, TOP_SPEED_M_S, Lane
 from sidehill.commissioning.calibration.person import Person, StandIn
 from sidehill.commissioning.calibration.pilot import Pilot
-from sidehill.commissioning.calibration.result import HaltedError, PoorFitError, Result
+from sidehill.commissioning.calibration.result import COVERAGE, HaltedError, PoorFitError, Result
 from sidehill.core import compile_step
 from sidehill.simulation.lockstep import LockStep
 from sidehill.simulation.staging import simulated_name, stage
@@ -45,7 +45,7 @@ class Session:
 
     @property
     def subject(self) -> Subject:
-        name = self.scenario and simulated_name(self.scenario, self.scenario.seed)
+        name = simulated_name(self.scenario, self.scenario.seed) if self.scenario else None
         return Subject(name, recalibrating=True)
 
     @property
@@ -100,7 +100,7 @@ class Session:
             step = Step(
                 date=datetime.now(UTC).isoformat(timespec="seconds"),
                 values={key: _rounded(value, 6) for key, value in result.values.items()},
-                uncertainties={key: _rounded(x, 2) for key, x in result.uncertainties.items()},
+                uncertainties={key: _rounded(COVERAGE * x, 2) for key, x in result.sigmas.items()},
                 assumes={key: setting(settings, key) for key in result.assumes},
             )
             load_settings(base=merged(settings.model_dump(mode="json"), step.layer))

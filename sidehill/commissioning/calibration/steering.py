@@ -30,6 +30,7 @@ MOST = 5.0, 0.5, 0.5, 1.0, 0.1, 0.15, 0.1, 0.2, 0.5
 MIN_EXPLAINED = 0.97
 MAX_OFFSET_SIGMA_RAD = radians(0.15)
 MAX_TIME_SIGMA_S = 0.04
+MAX_PLAY_RAD = radians(3)
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ def fit(steps: Steps) -> Result:
         offset.sigma < MAX_OFFSET_SIGMA_RAD and max(delay.sigma, lag.sigma) < MAX_TIME_SIGMA_S,
         f"The offset is uncertain by {degrees(offset.sigma):.2f}° and the lag by "
         f"{lag.sigma:.3f} s. Check the linkage for play, and use smoother ground.",
+    )
+    play_rad = 2 * found["slack"].value
+    require(
+        play_rad < MAX_PLAY_RAD,
+        f"The linkage has {degrees(play_rad):.0f}° of play, so it has no one centre. Tighten it.",
     )
     findings = [
         Finding("offset to the left", offset.times(degrees(1)), "°"),
@@ -121,7 +127,7 @@ def _fit_servo(motion: Motion, rows: Mask, settings: Settings) -> dict[str, Esti
         f"The steering explains only {share:.0%} of how it turned. "
         "Check the linkage for play, and use ground with more grip.",
     )
-    shifts = jackknife(best.jac, best.fun)
+    shifts = jackknife(np.asarray(best.jac), best.fun)
     return {
         name: Estimate(float(best.x[index]), spread(shifts[:, index]).sigma)
         for index, name in enumerate(NAMES)

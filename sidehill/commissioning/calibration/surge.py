@@ -1,5 +1,6 @@
 """What a surging speed shows: how the motor's force moves the vehicle, and how its tyres slip."""
 
+from math import tau
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from config.layout import Floats
 from config.settings import Settings
 from controller.maths import G_M_S2, TICK_S
+from firmware_bridge.link import SPEED_RIPPLE_M_S
 from sidehill.commissioning.calibration.fitting import (
     doubted,
     explained,
@@ -37,7 +39,10 @@ def _under_way(motion: Motion, legs: list[Span]) -> Mask:
 
 def fit_push(motion: Motion, legs: list[Span], settings: Settings) -> Push:
     """The accelerometer feels the drive's force less drag, whatever the slope."""
-    force_n = lagged(motion.force_n, TICK_S, settings.drive.lag_s)
+    force_n = lagged(motion.force_n, TICK_S, 0.0)
+    if settings.drive.mode == "pwm":
+        force_n += _back_emf_shortfall_n(motion, settings)
+    force_n = lagged(force_n, 0.0, settings.drive.lag_s)
     speed_m_s, rows = motion.speed_m_s, _under_way(motion, legs)
     columns = [force_n, -np.sign(smoothed(speed_m_s, 2.0)), rate(force_n), np.ones_like(force_n)]
     if settings.drive.mode == "pwm":
@@ -52,6 +57,14 @@ def fit_push(motion: Motion, legs: list[Span], settings: Settings) -> Push:
     )
     surplus = spread(fits[:, 4] / fits[:, 0]) if fits.shape[1] > 4 else Estimate(0.0, 0.0)
     return Push(spread(fits[:, 0]), spread(fits[:, 1]), surplus)
+
+
+def _back_emf_shortfall_n(motion: Motion, settings: Settings) -> Floats:
+    """The duty allows for the back-EMF of a speed that is already old, which feels like mass."""
+    count_m = tau * settings.vehicle.wheel_radius / settings.encoders.counts_per_turn
+    assumed_m_s = lagged(motion.speed_m_s, 2.5 * TICK_S, count_m / SPEED_RIPPLE_M_S)
+    drive = settings.drive
+    return drive.force_constant_n_per_a**2 / drive.resistance_ohm * (assumed_m_s - motion.speed_m_s)
 
 
 def fit_slip(motion: Motion, legs: list[Span]) -> Estimate:

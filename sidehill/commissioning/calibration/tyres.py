@@ -138,7 +138,8 @@ def _fit_path(recording: Recording, motion: Motion, slip: Estimate) -> dict[str,
         "The fixes do not follow the path that the wheels and the gyro give. They may have "
         "jumped: use open sky, and check position.antenna_m.",
     )
-    found_sigmas = sigmas * np.sqrt(np.diag(np.linalg.inv(best.jac.T @ best.jac))) * max(misfit, 1)
+    slopes = np.asarray(best.jac)
+    found_sigmas = sigmas * np.sqrt(np.diag(np.linalg.inv(slopes.T @ slopes))) * max(misfit, 1)
     estimates = map(Estimate, (expected + best.x * sigmas).tolist(), found_sigmas.tolist())
     return dict(zip(priors, estimates, strict=True))
 
