@@ -134,7 +134,7 @@ def test_on_concrete_the_compliance_is_within_its_uncertainty(config, seed):
 
 def test_a_chip_on_its_side_and_a_pwm_motor(config):
     settings = {"imu": {"mounting_rpy_rad": [1.5708, 0, 1.5708]}, "drive": {"mode": "pwm"}}
-    scenario = new_build(settings=settings, seed=2)
+    scenario = new_build(settings=settings, truth={"wheel_scale": 1}, seed=2)
     step = calibrate(config, scenario, "imu", "drive")
     assert slope_error_deg(config, scenario, 0, 0) < 0.3
     machine = standing(config, scenario).rig.plant.machine
