@@ -32,6 +32,7 @@ class Body(Section):
     mass_kg: Positive = 50.0
     cg_ahead_m: Positive = 0.27
     cg_height_m: Positive = 0.25
+    max_twist_m: Positive = 0.08
 
 
 class Tyres(Section):
@@ -59,7 +60,7 @@ class Drive(Section):
 
 
 class Brake(Section):
-    max_force_n: Positive = 300.0
+    max_force_n: NotNegative = 300.0
     engage_s: Seconds = 0.1
     release_s: Seconds = 0.1
 
@@ -204,6 +205,10 @@ class Mqtt(Section):
         parts = urlsplit(url)
         if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or parts.port == 0:
             raise ValueError("should look like mqtt://HOST:PORT, or mqtts:// for TLS")
+        try:
+            parts.hostname.encode("idna")
+        except UnicodeError:
+            raise ValueError("should name a host, and this has an empty or odd part") from None
         if "@" in url:
             raise ValueError("should hold no login: use mqtt.username and mqtt.password_file")
         return url

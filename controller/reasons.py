@@ -54,6 +54,7 @@ class Reason(IntEnum):
     AT_STOP = 47
     TIMED_STOP = 48
     ROUTE_UNFIT = 49
+    NEEDS_BRAKE = 55
 
 
 class Caution(IntEnum):
@@ -81,8 +82,8 @@ TEXTS = {
     Reason.OFF_ROUTE: "The vehicle is not on the route, facing along it. Move it there.",
     Reason.AT_ROUTE_END: "The vehicle is at the end of the route. Move it to the start.",
     Reason.ROUTE_TOO_STEEP: (
-        "{:.1f} m along the route, the ground is steeper than the brake and tyres hold or than "
-        "tilt and tipping allow. Take the route another way."
+        "{:.1f} m along the route, the ground is steeper than the motor, brake, tyres, tilt or "
+        "tipping allow. Take the route another way."
     ),
     Reason.ROUTE_TOO_TIGHT: (
         "{:.1f} m along the route, the vehicle cannot turn within limits.cross_track_m of it. "
@@ -117,6 +118,10 @@ TEXTS = {
     Reason.TOO_STEEP: (
         "A descent of {:.1f}° is more than the brake and tyres hold. Recover the vehicle "
         "uphill, then send reset."
+    ),
+    Reason.NEEDS_BRAKE: (
+        "The ground slopes by {:.1f}°, and brake.max_force_n is 0. Chock the wheels: with no "
+        "brake it drives only on the level."
     ),
     Reason.NO_POSITION: "No position yet. Wait for a fix, or set position.start_pose.",
     Reason.NO_RTK: "No RTK-fixed position. Check the antenna's sky view and the corrections.",
@@ -167,7 +172,7 @@ TEXTS = {
     Reason.LOW_BATTERY: "The battery is at {:.1f} V, under limits.battery_v. Charge it and reset.",
     Reason.PROTECTIVE_STOP: "The protective stop is, or was, active. Clear the way and resume.",
     Reason.MANUAL_ENDED: "Manual commands stopped coming. Send more, or start or rejoin a route.",
-    Reason.LET_GO_FIRST: "Let go first: send a speed of 0, or nothing for 1 s.",
+    Reason.LET_GO_FIRST: "Let go first: send manual with a speed of 0.",
     Reason.CONFIRM_REJOIN: (
         "It would rejoin {:.2f} m along the route. Send rejoin with that at_m to confirm."
     ),

@@ -17,6 +17,7 @@ from hil.plant.records import (
     Surface,
     Truth,
 )
+from hil.stands import Stands
 from hil.world import World, random_stream
 
 SETTLE_S = 1.0
@@ -35,10 +36,14 @@ class Plant:
         self.truth.x_m, self.truth.y_m, self.truth.yaw_rad = world.start_pose
         self.truth.brake_travel = 1.0
         self.handling: Callable[[float], None] | None = None  # a person, who moves it bodily
+        self.stands: Stands | None = None  # given, its wheels are off the ground
         self.advance(SETTLE_S, 0.0, 0.0, True)
 
     def advance(self, duration_s: float, steer_rad: float, drive_level: float, brake: bool) -> None:
         commands = (float(steer_rad), float(drive_level), brake)
+        if self.stands:
+            self.stands.advance(commands, round(duration_s / STEP_S))
+            return
         advance(*self._records, commands, round(duration_s / STEP_S))
         if self.handling:
             self.handling(duration_s)

@@ -6,7 +6,24 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import calibrate, cosim, demo, ground, hil, replay, run, send, sim, vehicle
+from sidehill.cli import (
+    bench,
+    calibrate,
+    cosim,
+    dashboard,
+    demo,
+    doctor,
+    ground,
+    hil,
+    init,
+    install_service,
+    replay,
+    route,
+    run,
+    send,
+    sim,
+    vehicle,
+)
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -20,15 +37,21 @@ for command in (
     demo.demo,
     run.run,
     send.send,
+    dashboard.dashboard,
     sim.sim,
     hil.hil,
     cosim.cosim,
     replay.replay,
     ground.ground,
     vehicle.vehicle,
+    init.init,
+    doctor.doctor,
     calibrate.calibrate,
+    install_service.install_service,
+    bench.bench,
 ):
     app.command()(command)
+app.add_typer(route.app)
 
 
 def main() -> None:

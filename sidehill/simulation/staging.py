@@ -66,7 +66,9 @@ def stage(
 
 def simulated_name(scenario: Scenario, seed: int) -> str:
     """One seed and one `truth` make one vehicle, whatever route and ground it is put on."""
-    truth = json.dumps(scenario.truth.model_dump(exclude_defaults=True), sort_keys=True)
+    truth = json.dumps(
+        scenario.truth.model_dump(mode="json", exclude_defaults=True), sort_keys=True
+    )
     return f"{hashlib.sha256(truth.encode()).hexdigest()[:6]}-seed{seed}"
 
 

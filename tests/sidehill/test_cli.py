@@ -107,7 +107,7 @@ def test_vehicle_reads_autowares_file_and_adds_margins(sidehill, tmp_path):
         ("vehicle --set vehicle.wheel_base=-1", "vehicle.wheel_base"),
         ("replay line.csv", "line.csv"),
         ("replay absent.csv", "absent.csv: cannot be read"),
-        ("run --terrain slope.asc", "give --route too"),
+        ("run --terrain absent.asc", "absent.asc: there is no such file"),
         ("run --sim moon", "moon: no such scenario"),
         ("run --sim bank --duration nan", "--duration"),
         ("demo --config typo.yaml", "limits.sped_m_s"),
