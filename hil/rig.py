@@ -29,9 +29,10 @@ class Rig:
         settings = self._build.laid_over(settings)
         self.plant = Plant(world)
         self.score = Score(world.route, settings.vehicle.wheel_base)
-        self._mount = ImuMount(settings.imu, seed, world.scenario.truth.imu == "perfect")
+        self._mount = ImuMount(settings.imu, seed, world.scenario.truth)
         self.imu_errors = self._mount.errors
         self.imu = self._build.chip(self.imu_errors, random_stream(seed, "imu"))
+        self.imu.temperature_c = world.scenario.truth.imu_temperature_c
         self.board = BoardEmulator(settings.encoders.counts_per_turn, random_stream(seed, "board"))
         self.receiver: ReceiverEmulator | None = None
         self.locator: LocatorEmulator | None = None
@@ -56,7 +57,8 @@ class Rig:
         self._cues = Cues(world.scenario)
         self._clear_s: dict[FaultKind, float] = {}
         self._counted_rad = [0.0, 0.0]
-        self._settings = settings
+        self._settings = self._build.laid_over(world.built)
+        self._steer_gain = world.scenario.truth.steer_gain
         self._steps = 0
 
     @property
@@ -115,6 +117,7 @@ class Rig:
     def _actuation(self) -> tuple[float, float, bool]:
         board, steering, faults = self.board, self._settings.steering, self.faults
         steer_rad = (board.steer_pulse_us - steering.centre_us) / steering.us_per_rad
+        steer_rad *= self._steer_gain
         level = -board.drive_level if self._settings.drive.reversed else board.drive_level
         if self._build.direction_wire_loose:
             level *= -1 if board.drive_level < 0 else 1
