@@ -7,7 +7,7 @@ SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs
 DEBIAN_PACKAGES := git mosquitto mosquitto-clients gcc libc6-dev gcc-avr avr-libc simavr \
 	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl
 
-.PHONY: setup demo test soak comparison firmware flash schemas lock lint test-setup
+.PHONY: setup demo test soak aarch64 comparison firmware flash schemas lock lint test-setup
 
 setup: $(INSTALLED)
 
@@ -27,6 +27,10 @@ test: lint test-setup
 
 soak: test-setup
 	$(BIN)/pytest --numprocesses 2 -m soak $(ARGS)
+
+aarch64: setup
+	@.ci/debian-packages qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	.ci/aarch64
 
 comparison: setup
 	$(BIN)/python docs/comparison/compare.py
