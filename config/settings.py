@@ -9,6 +9,7 @@ import numpy as np
 from platformdirs import user_state_path
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
+from config.maneuver import Maneuver
 from config.section import NotNegative, Number, Positive, Section, Vector
 from config.vehicle import Vehicle
 
@@ -239,6 +240,7 @@ class Settings(Section):
     limits: Limits = Limits()
     protective_stop: ProtectiveStop = ProtectiveStop()
     control: Control = Control()
+    maneuver: Maneuver = Maneuver()
     mqtt: Mqtt = Mqtt()
     log: Log = Field(default_factory=Log)
 

@@ -12,6 +12,7 @@ from controller.state import SPEED, YAW, State, X, Y
 from controller.tracking import remaining_m
 
 TIPPING_SHARE = 0.75
+ARC_STEPS = 4
 Point = tuple[float, float]
 
 
@@ -58,6 +59,25 @@ def heading_out_of_fence(parameters: Parameters, course: Course, state: State) -
     x_m = place.x_m - state.cross_track_m * sin(place.heading_rad)
     y_m = place.y_m + state.cross_track_m * cos(place.heading_rad)
     return outside_fence(parameters, state) or not _fits(parameters, (x_m, y_m), place.heading_rad)
+
+
+@kernel
+def turning_out_of_fence(parameters: Parameters, state: State) -> bool:
+    """The same with no route: the steering is held, so it stops on the circle that it is on."""
+    if parameters.fence_count == 0:
+        return False
+    speed_m_s = abs(state.belief[SPEED])
+    stop_m = speed_m_s**2 / (2 * halting_m_s2(parameters, state, True))
+    stop_m += speed_m_s * (parameters.drive_response_s + 0.2) + 0.1
+    turn_rad = stop_m * state.yaw_rate_rad_s / max(speed_m_s, 0.2)
+    x_m, y_m, yaw_rad = state.belief[X], state.belief[Y], state.belief[YAW]
+    for _ in range(ARC_STEPS):
+        x_m += stop_m / ARC_STEPS * cos(yaw_rad + turn_rad / ARC_STEPS / 2)
+        y_m += stop_m / ARC_STEPS * sin(yaw_rad + turn_rad / ARC_STEPS / 2)
+        yaw_rad += turn_rad / ARC_STEPS
+        if not _fits(parameters, (x_m, y_m), yaw_rad):
+            return True
+    return outside_fence(parameters, state)
 
 
 @kernel

@@ -2,7 +2,14 @@
 
 from math import acos, cos, degrees
 
-from controller.bounds import TIPPING_SHARE, corridor_error_m, heading_out_of_fence, tipping_share
+from controller.bounds import (
+    TIPPING_SHARE,
+    corridor_error_m,
+    heading_out_of_fence,
+    outside_fence,
+    tipping_share,
+    turning_out_of_fence,
+)
 from controller.course import Course
 from controller.estimator.fixes import fixes_disagree
 from controller.estimator.update import position_sigma_m
@@ -133,6 +140,29 @@ def reason_to_pause(parameters: Parameters, state: State) -> Finding:
     if sigma_m > parameters.max_position_sigma_m:
         return Reason.POSITION_UNCERTAIN, sigma_m
     return CLEAR
+
+
+@kernel
+def maneuver_fault(parameters: Parameters, state: State) -> Finding:
+    if turning_out_of_fence(parameters, state):
+        return Reason.FENCE, 0.0
+    return steep_descent(parameters, state, BUMP_M_S2)
+
+
+@kernel
+def reason_to_end_maneuver(parameters: Parameters, state: State) -> Finding:
+    """It steers by the clock, so its position matters only where there is a fence."""
+    if parameters.fence_count > 0 and not (state.has_position and state.has_heading):
+        return Reason.NO_POSITION, 0.0
+    if parameters.fence_count > 0 or state.protective_stop or state.broker_lost:
+        return reason_to_pause(parameters, state)
+    return CLEAR
+
+
+@kernel
+def reason_not_to_maneuver(parameters: Parameters, state: State) -> Finding:
+    fenced_out = (Reason.FENCE, 0.0) if outside_fence(parameters, state) else CLEAR
+    return first(reason_to_end_maneuver(parameters, state), fenced_out)
 
 
 @kernel

@@ -2,10 +2,11 @@
 
 from math import hypot
 
-from controller.checks import reason_to_stay, route_fault
+from controller.checks import reason_not_to_maneuver, reason_to_stay, route_fault
 from controller.course import Course, place_at, project
 from controller.estimator.pose import guess_heading, set_pose
 from controller.jit import kernel
+from controller.maneuver import take_maneuver
 from controller.manual import take_manual
 from controller.modes import MODE_TABLE, REFUSED
 from controller.parameters import Parameters
@@ -66,6 +67,9 @@ def _attempt(
         return _reset(state, inputs, fault)
     if command == Command.MANUAL:
         return take_manual(parameters, state, inputs)
+    if command == Command.MANEUVER:
+        refusal = reason_not_to_maneuver(parameters, state)
+        return refusal if refusal[0] != Reason.NONE else take_maneuver(parameters, state, inputs)
     if command == Command.SET_POSE:
         return _place(parameters, state, inputs)
     return CLEAR

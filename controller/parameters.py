@@ -1,7 +1,7 @@
 """The settings as the step reads them: one flat record, with the gains derived once."""
 
 from enum import IntEnum
-from math import tan, tau
+from math import radians, tan, tau
 from typing import Annotated, Protocol
 
 from config.layout import Floats, Record, Three
@@ -90,6 +90,13 @@ class Parameters(Protocol):
     fence_count: int
     fence_m: Annotated[Floats, MAX_FENCE_POINTS, 2]
 
+    maneuver_start_s: float
+    maneuver_hold_s: float
+    steering_ratio: float
+    handwheel_rate_rad_s: float
+    handwheel_amplitude_rad: float
+    threshold_g: float  # 0: none
+
     has_start_pose: bool
     has_saved_pose: bool
     slope_from_accelerometer: bool
@@ -101,6 +108,7 @@ def make_parameters(settings: Settings, saved_pose: Vector | None = None) -> Rec
     record = Record[Parameters](Parameters)
     for fill in (_fill_vehicle, _fill_sensors, _fill_steering, _fill_drive, _fill_limits):
         fill(record.fields, settings)
+    _fill_maneuver(record.fields, settings)
     if saved_pose is not None:
         record.fields.has_saved_pose = True
         record.fields.saved_pose[:] = saved_pose
@@ -179,6 +187,15 @@ def _fill_drive(fields: Parameters, settings: Settings) -> None:
     fields.brake_force_n = settings.brake.max_force_n
     fields.brake_engage_s = settings.brake.engage_s
     fields.brake_release_s = settings.brake.release_s
+
+
+def _fill_maneuver(fields: Parameters, settings: Settings) -> None:
+    maneuver = settings.maneuver
+    fields.maneuver_start_s, fields.maneuver_hold_s = maneuver.start_s, maneuver.hold_s
+    fields.steering_ratio = maneuver.steering_ratio
+    fields.handwheel_rate_rad_s = radians(maneuver.handwheel_rate_deg_s)
+    fields.handwheel_amplitude_rad = radians(maneuver.handwheel_amplitude_deg)
+    fields.threshold_g = maneuver.threshold_g if maneuver.stop_at_threshold else 0.0
 
 
 def _fill_limits(fields: Parameters, settings: Settings) -> None:

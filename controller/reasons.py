@@ -54,6 +54,9 @@ class Reason(IntEnum):
     AT_STOP = 47
     TIMED_STOP = 48
     ROUTE_UNFIT = 49
+    MANEUVER_DONE = 50
+    THRESHOLD_REACHED = 51
+    SPEED_NOT_REACHED = 52
 
 
 class Caution(IntEnum):
@@ -176,6 +179,12 @@ TEXTS = {
     Reason.TIMED_STOP: "Waiting at a stop. It sets off by itself in {:.0f} s.",
     Reason.ROUTE_UNFIT: (
         "{:.1f} m along, the route fails its check. `sidehill route check` tells why."
+    ),
+    Reason.MANEUVER_DONE: "The maneuver ran to its end.",
+    Reason.THRESHOLD_REACHED: "The maneuver ended at its threshold of {:.2f} g.",
+    Reason.SPEED_NOT_REACHED: (
+        "The speed did not settle for the maneuver, and was {:.2f} m/s. Try a lower one, or "
+        "smoother ground."
     ),
 }
 

@@ -22,6 +22,7 @@ class Command(IntEnum):
     SET_PAYLOAD = 8  # its mass, and the height of its centre of gravity
     LIMIT_SPEED = 9  # a speed, or 0 for none
     REJOIN = 10  # a distance along the route, or a negative one to be offered one
+    MANEUVER = 11  # a speed, and 1 to turn left or -1 to turn right
 
 
 class Mode(IntEnum):
@@ -33,6 +34,17 @@ class Mode(IntEnum):
     FAULT = 5
     ESTOP = 6
     MANUAL = 7
+    MANEUVER = 8
+
+
+class ManeuverPhase(IntEnum):
+    NONE = 0
+    WAITING = 1
+    RUN_UP = 2
+    INCREASING = 3
+    HOLDING = 4
+    RETURNING = 5
+    STOPPING = 6
 
 
 class Inputs(Protocol):
@@ -128,6 +140,18 @@ class Outputs(Protocol):
     fix_age_s: float  # since one was believed
     fix_quality: int  # of the last that came
     battery_v: float  # 0: not known
+
+    maneuver_phase: int  # this block is zero except in a maneuver
+    handwheel_rad: float
+    accelerator: float  # from 0 to 1, as is the motor's braking below
+    brake_pedal: float
+    reference_pose: Three  # x, y and yaw
+    reference_offset_m: float  # to the left of the run-up's line
+    reference_curvature_per_m: float
+    reference_gradient_per_m2: float
+    servo_rad: float  # the command after the steering's delay and lag
+    yaw_rate_rad_s: float
+    side_load_g: float  # lateral acceleration as the tyres feel it: the turn's and the bank's
 
     brake: bool
     arm: bool

@@ -222,7 +222,20 @@ class Orders(Protocol):
     manual_steer_rad: float
     manual_age_s: float
     held_s: float  # counts down after a manual command that asks for speed
-    by_hand: bool  # it was last driven by hand, and not along a route
+    by_hand: bool  # it was last driven by hand or in a maneuver, and not along a route
+
+
+class Maneuvering(Protocol):
+    maneuver_phase: int
+    maneuver_since_s: float  # when the wait, the run-up or the steering began
+    maneuver_m_s: float
+    maneuver_side: float
+    handwheel_rad: float
+    steady_s: float
+    turning_g: float
+    reference_pose: Three
+    reference_offset_m: float
+    run_up_yaw_rad: float
 
 
 class Supervision(Protocol):
@@ -248,6 +261,7 @@ class State(
     Load,
     Plausibility,
     Orders,
+    Maneuvering,
     Supervision,
     Protocol,
 ):

@@ -8,6 +8,7 @@ from controller.course import Course
 from controller.estimator.update import estimate, position_sigma_m
 from controller.ground import follow_ground, map_disagrees
 from controller.jit import entry, kernel
+from controller.maneuver import report_maneuver
 from controller.parameters import Parameters
 from controller.payload import carry
 from controller.reasons import Caution, Reason
@@ -71,6 +72,7 @@ def _tick(
     _report_route(parameters, course, state, outputs)
     _report_learning(state, outputs)
     _report_health(state, outputs)
+    report_maneuver(parameters, state, outputs)
     outputs.warnings = _warnings(parameters, state)
 
 

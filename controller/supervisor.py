@@ -6,6 +6,8 @@ from controller.checks import (
     BUMP_M_S2,
     drive_fault,
     first,
+    maneuver_fault,
+    reason_to_end_maneuver,
     reason_to_pause,
     route_fault,
     sensor_fault,
@@ -15,12 +17,14 @@ from controller.checks import (
 from controller.course import Course
 from controller.estimator.pose import set_pose
 from controller.jit import kernel
+from controller.maneuver import advance_maneuver, maneuver_is_going
 from controller.manual import reason_to_end_manual, watch_hand
 from controller.orders import carry_on, obey
 from controller.parameters import Parameters, Source
 from controller.plausibility import brake_is_slipping, turning_fault
 from controller.reasons import CLEAR, Finding, Reason
-from controller.records import Command, Inputs, Mode
+from controller.records import Command, Inputs, ManeuverPhase, Mode
+from controller.speed.target import gaining_m_s2
 from controller.state import Phase, State
 from controller.tracking import MISS_M, enter_leg, leave_route, remaining_m
 
@@ -43,12 +47,14 @@ def supervise(parameters: Parameters, course: Course, state: State, inputs: Inpu
         _watch_progress(parameters, course, state)
     elif state.mode == Mode.MANUAL:
         _watch_manual(state)
+    elif state.mode == Mode.MANEUVER:
+        _watch_maneuver(parameters, state)
     elif state.mode == Mode.PAUSED and state.reason == Reason.PROTECTIVE_STOP:
         _resume_if_allowed(parameters, course, state)
     elif state.mode == Mode.READY and state.phase == Phase.PARKED:
         leave_route(state)
     pushed = state.mode == Mode.MANUAL and state.direction * state.manual_m_s > 0
-    state.going = pushed or state.mode == Mode.DRIVING
+    state.going = pushed or state.mode == Mode.DRIVING or maneuver_is_going(state)
     return verdict
 
 
@@ -104,6 +110,8 @@ def _find_fault(parameters: Parameters, course: Course, state: State, inputs: In
         return first(steep_descent(parameters, state, 0.0), fault)
     if state.mode == Mode.MANUAL and state.going:
         return first(fault, steep_descent(parameters, state, BUMP_M_S2))
+    if state.mode == Mode.MANEUVER and state.phase != Phase.PARKED:
+        return first(fault, maneuver_fault(parameters, state))
     # A heading just found wrong swings the footprint, and is itself the thing to tell.
     if fault[0] != Reason.NONE or state.mode != Mode.DRIVING or state.heading_error_rad != 0:
         return fault
@@ -123,6 +131,17 @@ def _watch_manual(state: State) -> None:
     ending = reason_to_end_manual(state)
     if ending[0] != Reason.NONE:
         _set_mode(state, Mode.READY, ending)
+
+
+@kernel
+def _watch_maneuver(parameters: Parameters, state: State) -> None:
+    ending = reason_to_end_maneuver(parameters, state)
+    if ending[0] != Reason.NONE:
+        _set_mode(state, Mode.READY, ending)
+    elif state.maneuver_phase == ManeuverPhase.STOPPING and state.phase == Phase.PARKED:
+        state.mode = Mode.READY  # with the reason for which it stopped
+    else:
+        advance_maneuver(parameters, state, gaining_m_s2(parameters))
 
 
 @kernel

@@ -139,6 +139,18 @@ control:
     look_ahead_m: 0.35
     look_ahead_s: 0.2     # times the speed, added to that
 
+maneuver:                 # `sidehill maneuver sis`. See docs/maneuver.md
+  start_s: 2              # it stands for this long before each run
+  speeds: [0.5, 1.5]      # a run at each; in m/s, or with a unit: [50 mph, 80 km/h]
+  steering_ratio: 1       # handwheel angle over the tyres' angle
+  handwheel_rate_deg_s: 2
+  handwheel_amplitude_deg: 28
+  hold_s: 2               # at the amplitude
+  direction: both         # right, left, or both: right and then left
+  stop_at_threshold: true # a run ends once the turn's lateral acceleration passes threshold_g
+  threshold_g: 0.15
+  linear_range_g: 0.3     # the gradient is fitted below this, and below half of tyres.friction
+
 mqtt:
   url: mqtt://127.0.0.1:1883 # mqtts:// for TLS
   vehicle_id: agv1

@@ -73,7 +73,7 @@ def _preload(parameters: Parameters, state: State) -> None:
 
 @kernel
 def _roll(parameters: Parameters, course: Course, state: State) -> None:
-    abandoned = state.by_hand and state.mode != Mode.MANUAL
+    abandoned = state.by_hand and state.mode != Mode.MANUAL and state.mode != Mode.MANEUVER
     walking = abs(state.belief[SPEED]) < WALKING_M_S
     if state.blind or state.brake_now or state.mode == Mode.ESTOP or (abandoned and walking):
         _apply_brake(state)

@@ -6,6 +6,7 @@ from controller.course import Course, place_at
 from controller.grip import braking_m_s2, speed_limit_m_s
 from controller.ground import contacts_on_plane, map_disagrees, pitch_trend_rad_per_m, stance_on
 from controller.jit import kernel
+from controller.maneuver import maneuver_target_m_s
 from controller.manual import manual_target_m_s
 from controller.maths import G_M_S2, clamp
 from controller.parameters import Parameters
@@ -29,7 +30,9 @@ LOOK_AHEAD_S = (0.7, 1.5, 3.0)
 @kernel
 def next_target_m_s(parameters: Parameters, course: Course, state: State) -> float:
     wanted_m_s = 0.0
-    if state.going and state.by_hand:
+    if state.going and state.mode == Mode.MANEUVER:
+        wanted_m_s = maneuver_target_m_s(parameters, state)
+    elif state.going and state.by_hand:
         wanted_m_s = manual_target_m_s(parameters, state)
     elif state.going:
         wanted_m_s = _wanted_m_s(parameters, course, state)
@@ -43,6 +46,12 @@ def next_target_m_s(parameters: Parameters, course: Course, state: State) -> flo
     gap_m_s = min(wanted_m_s, reachable_m_s) - target_m_s
     ease_s = max(EASE_S, state.dt_s)
     return float(target_m_s + min(parameters.accel_m_s2, gap_m_s / ease_s) * state.dt_s)
+
+
+@kernel
+def gaining_m_s2(parameters: Parameters) -> float:
+    """How fast it gathers speed, given that the target may lead it by only so much."""
+    return min(parameters.accel_m_s2, MAX_LEAD_M_S / (EASE_S + parameters.drive_response_s))
 
 
 @kernel
@@ -63,7 +72,8 @@ def _slowing_m_s2(parameters: Parameters, state: State) -> float:
     if state.mode == Mode.DRIVING:  # harder braking would take the grip that holds the line
         return 1.5 * parameters.accel_m_s2
     asked = state.reason == Reason.PAUSE_COMMAND or state.reason == Reason.STOP_COMMAND
-    return halting_m_s2(parameters, state, not (asked or state.mode == Mode.MANUAL))
+    unhurried = state.mode == Mode.MANUAL or state.mode == Mode.MANEUVER
+    return halting_m_s2(parameters, state, not (asked or unhurried))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from controller.course import Course
 from controller.jit import kernel
+from controller.maneuver import maneuver_steer_rad
 from controller.maths import clamp
 from controller.parameters import Law, Parameters
 from controller.records import Mode
@@ -17,6 +18,8 @@ def steer(parameters: Parameters, course: Course, state: State) -> None:
     driven = state.phase == Phase.PRELOADING or state.phase == Phase.ROLLING
     if state.mode == Mode.MANUAL:
         state.steer_rad, state.gravity_steer_rad = state.manual_steer_rad, 0.0
+    elif state.mode == Mode.MANEUVER:
+        state.steer_rad, state.gravity_steer_rad = maneuver_steer_rad(parameters, state), 0.0
     elif state.on_route and (driven or sliding) and not (state.blind or state.cannot_steer):
         state.gravity_steer_rad = 0.0
         if parameters.law == Law.SLIP_STANLEY:

@@ -1,0 +1,7 @@
+description: A level concrete yard with RTK, as for the slowly increasing steer.
+settings:
+  position: {source: gnss}
+start: {surveyed: true}
+route:
+  - {length_m: 5}
+expect: {cross_track_m: 0.05}
