@@ -7,6 +7,7 @@ import typer
 
 from config.errors import InputError
 from sidehill.cli import cosim, demo, ground, hil, replay, run, send, sim, vehicle
+from sidehill.cli.maneuver import maneuver
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -28,6 +29,7 @@ for command in (
     vehicle.vehicle,
 ):
     app.command()(command)
+app.add_typer(maneuver, name="maneuver")
 
 
 def main() -> None:

@@ -1,0 +1,162 @@
+"""`sidehill maneuver`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from config.errors import InputError
+from sidehill.cli.common import Config, Json, Overrides, Report, compiling, show, tell, telling
+
+maneuver = typer.Typer(help="Test how the vehicle handles.", no_args_is_help=True)
+
+STANDARD = {
+    "start_s": 2,
+    "speeds": ["50 mph"],
+    "handwheel_rate_deg_s": 13.5,
+    "handwheel_amplitude_deg": 270,
+    "hold_s": 2,
+    "direction": "right",
+    "stop_at_threshold": False,
+    "threshold_g": 0.5,
+}
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+@maneuver.command()
+def sis(
+    sim: Annotated[str | None, _option("SCENARIO", "Simulate it, in yard, car or another.")] = None,
+    standard: Annotated[
+        bool, typer.Option("--standard", help="A car's: 50 mph, 13.5°/s to 270°, to the right.")
+    ] = False,
+    speed: Annotated[
+        list[str] | None, _option("SPEED", "Like 1.5, 80km/h or 50mph. May be repeated.")
+    ] = None,
+    direction: Annotated[str | None, _option("SIDE", "right, left or both.")] = None,
+    rate: Annotated[float | None, _option("DEG/S", "Of the handwheel.")] = None,
+    amplitude: Annotated[float | None, _option("DEG", "Of the handwheel.")] = None,
+    ratio: Annotated[float | None, _option("N", "Handwheel angle over tyre angle.")] = None,
+    start: Annotated[float | None, _option("S", "The wait before each run.")] = None,
+    hold: Annotated[float | None, _option("S", "At the amplitude.")] = None,
+    stop_at: Annotated[
+        str | None, _option("G|off", "End a run at this lateral acceleration.")
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Ask nothing: each run starts where the last stopped.")
+    ] = False,
+    out: Annotated[Path | None, _option("FILE.csv", "Write every tick.")] = None,
+    report: Report = None,
+    log: Annotated[Path | None, _option("FILE.mcap", "With --sim, record it.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="With --sim.")] = None,
+    config: Config = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+) -> None:
+    """Slowly increasing steer: measure the understeer gradient. It first says the room needed."""
+    from config.loading import load_settings
+    from hil.scenario import load_scenario
+    from sidehill.commissioning import sis_hosts, sis_result
+    from sidehill.commissioning.sis import SlowlyIncreasingSteer
+    from sidehill.commissioning.understeer import fit_understeer
+    from sidehill.core import compile_step
+    from sidehill.reports.sis_report import write_sis_report
+    from sidehill.service.devices import require_devices
+    from sidehill.simulation.staging import stage
+
+    if sim is None and (log or seed is not None):
+        raise InputError("--log and --seed go with --sim. A vehicle always records, in log.dir.")
+    _check_outputs(out, report, log, config, Path(sim) if sim else None)
+    chosen = {
+        "speeds": speed or None,
+        "direction": direction,
+        "handwheel_rate_deg_s": rate,
+        "handwheel_amplitude_deg": amplitude,
+        "steering_ratio": ratio,
+        "start_s": start,
+        "hold_s": hold,
+    }
+    changes = [*_as_settings(STANDARD if standard else {}), *(overrides or ())]
+    changes += _as_settings(chosen | _threshold(stop_at))
+
+    truth = {}
+    if sim is not None:
+        with compiling():
+            staged = stage(load_scenario(sim), config=config, overrides=changes, seed=seed)
+            procedure = SlowlyIncreasingSteer(staged.world.settings, tell)
+            compile_step(procedure.settings)
+        tell(procedure.announcement())
+        sis_hosts.simulate(procedure, staged, log)
+        truth = {"true_understeer_rad_per_g": sis_hosts.true_understeer_rad_per_g(staged)}
+    else:
+        with telling() as tell_soon:
+            settings = load_settings(config, changes)
+            procedure = SlowlyIncreasingSteer(settings, tell_soon, None if yes else _confirm)
+            tell(procedure.announcement())
+            require_devices(settings)
+            with compiling():
+                compile_step(settings)
+            sis_hosts.drive_live(procedure, tell_soon)
+
+    fit = fit_understeer(procedure.runs, procedure.settings)
+    result = sis_result.result(procedure, fit) | truth
+    show(
+        result,
+        as_json,
+        f"It ended early. {result['reason']}" if procedure.halt else str(result["reason"]),
+        f"Understeer gradient: {sis_result.gradient(fit)}" if fit else "",
+        sis_result.meaning(fit, procedure.runs) if fit else "",
+        *(f"The simulated tyres' own is {true:.3f} rad/g." for true in truth.values()),
+    )
+    if out and procedure.runs:
+        sis_result.write_ticks(out, procedure.runs)
+        tell(f"wrote {typer.format_filename(out)}")
+    if report:
+        write_sis_report(report, procedure, fit, sim and Path(sim).name)
+        tell(f"wrote {typer.format_filename(report)}")
+    raise typer.Exit(1 if result["reason_code"] else 0)
+
+
+def _as_settings(values: dict[str, Any]) -> list[str]:
+    given = {key: value for key, value in values.items() if value is not None}
+    return [f"maneuver.{key}={json.dumps(value)}" for key, value in given.items()]
+
+
+def _threshold(stop_at: str | None) -> dict[str, Any]:
+    if stop_at is None:
+        return {}
+    if stop_at.lower() == "off":
+        return {"stop_at_threshold": False}
+    return {"stop_at_threshold": True, "threshold_g": stop_at.lower().removesuffix("g").strip()}
+
+
+def _check_outputs(
+    out: Path | None, report: Path | None, log: Path | None, *inputs: Path | None
+) -> None:
+    """Before it drives, so that no run is lost for want of a place to write."""
+    from sidehill.output_file import refuse_to_overwrite, writing
+    from sidehill.reports.destination import check_destination
+
+    paths = [path.resolve() for path in (out, report, log) if path]
+    if len(set(paths)) < len(paths):
+        raise InputError("--out, --report and --log name the same file. Give each its own.")
+    refuse_to_overwrite("--out", out, *inputs)
+    refuse_to_overwrite("--log", log, *inputs)
+    if report:
+        check_destination(report, *inputs)
+    if out:
+        with writing(out):
+            existed = out.exists()
+            out.open("a").close()
+            if not existed:
+                out.resolve().unlink()
+
+
+def _confirm(question: str) -> bool:
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:  # there is nobody to answer
+        return False
