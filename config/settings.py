@@ -9,6 +9,7 @@ import numpy as np
 from platformdirs import user_state_path
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
+from config.file_options import RouteOptions, TerrainOptions
 from config.maneuver import Maneuver
 from config.section import NotNegative, Number, Positive, Section, Vector
 from config.vehicle import Vehicle
@@ -32,6 +33,7 @@ class Body(Section):
     mass_kg: Positive = 50.0
     cg_ahead_m: Positive = 0.27
     cg_height_m: Positive = 0.25
+    max_twist_m: Positive = 0.08
 
 
 class Tyres(Section):
@@ -59,7 +61,7 @@ class Drive(Section):
 
 
 class Brake(Section):
-    max_force_n: Positive = 300.0
+    max_force_n: NotNegative = 300.0
     engage_s: Seconds = 0.1
     release_s: Seconds = 0.1
 
@@ -203,6 +205,10 @@ class Mqtt(Section):
         parts = urlsplit(url)
         if parts.scheme not in ("mqtt", "mqtts") or not parts.hostname or parts.port == 0:
             raise ValueError("should look like mqtt://HOST:PORT, or mqtts:// for TLS")
+        try:
+            parts.hostname.encode("idna")
+        except UnicodeError:
+            raise ValueError("should name a host, and this has an empty or odd part") from None
         if "@" in url:
             raise ValueError("should hold no login: use mqtt.username and mqtt.password_file")
         return url
@@ -236,6 +242,8 @@ class Settings(Section):
     position: Position = Position()
     gnss: Gnss = Gnss()
     site: Site = Site()
+    route: RouteOptions = RouteOptions()
+    terrain: TerrainOptions = TerrainOptions()
     ground: Ground = Ground()
     limits: Limits = Limits()
     protective_stop: ProtectiveStop = ProtectiveStop()
@@ -266,6 +274,9 @@ class Settings(Section):
                 "use torque or speed"
             )
         return self
+
+    def about(self, origin: Origin | None) -> Self:
+        return self.model_copy(update={"site": self.site.model_copy(update={"origin": origin})})
 
     def starting_at(self, pose: Vector) -> Self:
         position = self.position.model_copy(update={"start_pose": pose})

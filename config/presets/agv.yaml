@@ -24,6 +24,9 @@ body:
   mass_kg: 50             # the heaviest that it will be, unless set_payload tells it of each load
   cg_ahead_m: 0.27        # of the rear axle
   cg_height_m: 0.25
+  # How high a block under one wheel can be before another wheel leaves the floor. A rigid frame
+  # on hard tyres allows about 0.005. A route over ground that twists more fails its check.
+  max_twist_m: 0.08
 
 tyres:
   # Slip angle for each g of side load: about 0.1 on concrete and 0.35 on grass.
@@ -51,7 +54,7 @@ drive:
   reversed: false
 
 brake:                    # on the rear wheels, and on unless energised
-  max_force_n: 300
+  max_force_n: 300        # 0 declares that there is none, and keeps it to level ground
   engage_s: 0.1
   release_s: 0.1
 
@@ -105,6 +108,20 @@ site:
   # A polygon that the footprint must stay inside, as up to 256 points on the map:
   # [[0, -5], [40, -5], [40, 20], [0, 20]]
   fence: null
+
+route:                    # all but laps settle what a file leaves open. See docs/routes-and-terrain.md
+  laps: 1                 # or forever
+  columns: null           # of a CSV with no header that is understood, like x,y,skip,speed
+  coordinates: null       # metres, lat-lon, lon-lat, or a code like EPSG:32633
+  speed_column: null      # its heading, where several look like a speed
+  speed_unit: null        # m/s, km/h, mph, or ignore to drop the file's speeds
+  track: null             # of several in a GPX or GeoJSON file: a number from 1, a name, or all
+  encoding: null          # like cp1252, where the names of stops are not in Unicode
+
+terrain:
+  crs: null               # a code like EPSG:32633, or map to take the file's numbers as they are
+  height_unit: null       # m or ft
+  height_offset_m: 0      # added to every height of a grid: the geoid's, to match a receiver
 
 ground:
   ray_offset_m: 0         # moves each wheel's ray outboard along its axle

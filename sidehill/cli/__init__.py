@@ -6,7 +6,23 @@ import sys
 import typer
 
 from config.errors import InputError
-from sidehill.cli import cosim, demo, ground, hil, replay, run, send, sim, vehicle
+from sidehill.cli import (
+    bench,
+    cosim,
+    dashboard,
+    demo,
+    doctor,
+    ground,
+    hil,
+    init,
+    install_service,
+    replay,
+    route,
+    run,
+    send,
+    sim,
+    vehicle,
+)
 from sidehill.cli.maneuver import maneuver
 
 app = typer.Typer(
@@ -21,14 +37,20 @@ for command in (
     demo.demo,
     run.run,
     send.send,
+    dashboard.dashboard,
     sim.sim,
     hil.hil,
     cosim.cosim,
     replay.replay,
     ground.ground,
     vehicle.vehicle,
+    init.init,
+    doctor.doctor,
+    install_service.install_service,
+    bench.bench,
 ):
     app.command()(command)
+app.add_typer(route.app)
 app.add_typer(maneuver, name="maneuver")
 
 

@@ -107,7 +107,7 @@ def test_vehicle_reads_autowares_file_and_adds_margins(sidehill, tmp_path):
         ("vehicle --set vehicle.wheel_base=-1", "vehicle.wheel_base"),
         ("replay line.csv", "line.csv"),
         ("replay absent.csv", "absent.csv: cannot be read"),
-        ("run --terrain slope.asc", "give --route too"),
+        ("run --terrain absent.asc", "absent.asc: there is no such file"),
         ("run --sim moon", "moon: no such scenario"),
         ("run --sim bank --duration nan", "--duration"),
         ("demo --config typo.yaml", "limits.sped_m_s"),
@@ -136,5 +136,5 @@ def test_a_route_that_leaves_the_simulated_ground_is_bad_input(sidehill, tmp_pat
     (tmp_path / "out.csv").write_text("x,y\n1,3\n9,3\n")
     outcome = sidehill("sim", "--route", "out.csv", "--terrain", "yard.asc")
     assert outcome.status == 2
-    assert "yard.asc: spans x 0.0 to 6.0" in outcome.err
+    assert "yard.asc: spans x -1.0 to 7.0" in outcome.err
     assert "(9.0, 3.0)" in outcome.err
