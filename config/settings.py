@@ -10,6 +10,7 @@ from platformdirs import user_state_path
 from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
 
 from config.file_options import RouteOptions, TerrainOptions
+from config.maneuver import Maneuver
 from config.section import NotNegative, Number, Positive, Section, Vector
 from config.vehicle import Vehicle
 
@@ -248,6 +249,7 @@ class Settings(Section):
     limits: Limits = Limits()
     protective_stop: ProtectiveStop = ProtectiveStop()
     control: Control = Control()
+    maneuver: Maneuver = Maneuver()
     mqtt: Mqtt = Mqtt()
     log: Log = Field(default_factory=Log)
 

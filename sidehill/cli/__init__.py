@@ -24,6 +24,7 @@ from sidehill.cli import (
     sim,
     vehicle,
 )
+from sidehill.cli.maneuver import maneuver
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -52,6 +53,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(route.app)
+app.add_typer(maneuver, name="maneuver")
 
 
 def main() -> None:
