@@ -17,6 +17,7 @@ from sidehill.cli import (
     hil,
     init,
     install_service,
+    maneuver,
     replay,
     route,
     run,
@@ -24,7 +25,6 @@ from sidehill.cli import (
     sim,
     vehicle,
 )
-from sidehill.cli.maneuver import maneuver
 
 app = typer.Typer(
     help="Keeps an AGV within centimetres of its route on sloped ground.",
@@ -53,7 +53,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(route.app)
-app.add_typer(maneuver, name="maneuver")
+app.add_typer(maneuver.app)
 
 
 def main() -> None:

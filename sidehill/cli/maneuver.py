@@ -9,7 +9,7 @@ import typer
 from config.errors import InputError
 from sidehill.cli.common import Config, Json, Overrides, Report, compiling, show, tell, telling
 
-maneuver = typer.Typer(help="Test how the vehicle handles.", no_args_is_help=True)
+app = typer.Typer(name="maneuver", help="Test how the vehicle handles.", no_args_is_help=True)
 
 STANDARD = {
     "start_s": 2,
@@ -27,7 +27,7 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
 
 
-@maneuver.command()
+@app.command()
 def sis(
     sim: Annotated[str | None, _option("SCENARIO", "Simulate it, in yard, car or another.")] = None,
     standard: Annotated[

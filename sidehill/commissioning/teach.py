@@ -101,7 +101,7 @@ def teach(drive: Drive, out: Path, wanted: Wanted, can_ask: bool = False) -> Tau
     if in_doubt:
         notes += ["The drive is broken, and only its longest stretch is written:"]
         notes += listing(drive, stretches)
-        notes += ["The vehicle's log has what the network lost: sidehill route teach LOG"]
+        notes += ["A vehicle's own log has whatever the network lost: sidehill route teach LOG"]
     elif not wanted.choice.number:
         left_out = (each for each in stretches if each is not stretch)
         notes += [f"Left out: {each}." for each in left_out if each.length_m >= NOTICED_M]

@@ -179,7 +179,9 @@ def _breaks(samples: Table, wheel_base_m: float) -> dict[int, str]:
     reach_m[reach_m < steps_s * MOVING_M_S] = 0
     too_far = np.maximum(abs(steps), reach_m) > 2 * wheel_base_m
     unseen = (steps_s > GAP_S) & (too_far | (abs(steps) * turns_rad / 8 > MAX_SAG_M))
-    jumped = (jumps_m > JUMP_M) | (turns_rad > JUMP_RAD + reach_m / wheel_base_m)
+    # With no fixes, what the estimator learns at a halt moves the pose, well within its doubt.
+    allowed_m = np.maximum(JUMP_M, samples["position_sigma_m"][1:])
+    jumped = (jumps_m > allowed_m) | (turns_rad > JUMP_RAD + reach_m / wheel_base_m)
     breaks = {}
     for index in np.flatnonzero(unseen | jumped | (steps_s < 0)).tolist():
         if steps_s[index] < 0:

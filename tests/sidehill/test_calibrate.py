@@ -89,9 +89,13 @@ def test_a_new_build_is_calibrated_and_then_holds_its_route(sidehill, config, se
     assert Path(done.json["file"]).parent == config.parent
     assert config.read_text() == OWN_FILE
 
+    assert bytes(standing(config, scenario).rig.plant.machine) == bytes(before.rig.plant.machine)
+    assert_calibrated(config, scenario)
+
+
+def assert_calibrated(config, scenario):
     after = standing(config, scenario)
     settings, machine = after.stage.world.settings, after.rig.plant.machine
-    assert bytes(machine) == bytes(before.rig.plant.machine)
     errors = {
         "level_deg": slope_error_deg(config, scenario, 0, 0),
         "sloped_deg": max(
