@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+MASTER := tests/fleet/master
 SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs/comparison/*.py)
 
 # What the tests need from Debian. Add to it here.
@@ -46,9 +47,16 @@ lint: setup
 	$(BIN)/lint-imports
 
 # A short drive compiles the kernels once, which each of pytest's workers would do otherwise.
-test-setup: setup
+test-setup: setup $(MASTER)/node_modules/installed
 	@.ci/debian-packages $(DEBIAN_PACKAGES)
 	$(BIN)/sidehill sim bank
+
+# The fleet manager that the tests drive with. Debian's npm will not install over another one.
+$(MASTER)/node_modules/installed: $(MASTER)/package.json
+	@command -v npm >/dev/null || .ci/debian-packages nodejs npm
+	@if command -v npm >/dev/null; then cd $(MASTER) && \
+		npm install --no-package-lock --ignore-scripts --no-audit --no-fund && \
+		touch node_modules/installed; fi
 
 schemas: setup
 	$(BIN)/python -m sidehill.mqtt.schemas docs/schemas

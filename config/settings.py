@@ -216,6 +216,20 @@ class Mqtt(Section):
         return name
 
 
+class Fleet(Section):
+    enabled: bool = False
+    version: Literal["2.0.0", "2.1.0"] = "2.1.0"
+    interface: Annotated[str, Field(pattern=r"^[\w.:-]{1,64}$")] = "uagv"
+    manufacturer: Annotated[str, Field(pattern=r"^[\w.: -]{1,64}$")] = "sidehill"
+    map_id: Annotated[str, Field(min_length=1, max_length=200)] = "map"
+    deviation_m: Positive = 0.5
+    deviation_rad: Positive = 0.2
+    resume_after_s: Annotated[Number, Field(ge=2)] | None = None
+    state_period_s: Annotated[Number, Field(ge=0.1, le=30)] = 1.0
+    visualization_rate_hz: Annotated[Number, Field(ge=0, le=20)] = 5.0
+    max_load_kg: NotNegative = 0.0
+
+
 class Log(Section):
     dir: UserPath = Field(default_factory=lambda: user_state_path("sidehill"))
     part_mb: Annotated[Number, Field(ge=0.1, le=1000)] = 50.0
@@ -244,6 +258,7 @@ class Settings(Section):
     protective_stop: ProtectiveStop = ProtectiveStop()
     control: Control = Control()
     mqtt: Mqtt = Mqtt()
+    fleet: Fleet = Fleet()
     log: Log = Field(default_factory=Log)
 
     @model_validator(mode="after")

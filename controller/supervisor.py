@@ -60,6 +60,9 @@ def take_route(parameters: Parameters, course: Course, state: State, inputs: Inp
     continued = state.route_number != 0 and course.header[0].continues == state.route_number
     state.route_number = inputs.route_number
     if continued and state.leg < len(course.legs):
+        # The leg that it has just finished may now run on.
+        if not state.at_stop and remaining_m(course, state) > MISS_M / 2:
+            state.leg_done = False
         return
     leave_route(state)
     state.lap = 0

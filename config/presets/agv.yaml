@@ -166,6 +166,20 @@ mqtt:
   password_file: null     # holds the password alone. Left out, it is in SIDEHILL_MQTT_PASSWORD
   ca_file: null           # the broker's certificate authority. Left out, the system's are trusted
 
+fleet:                    # VDA 5050, under <interface>/v2/<manufacturer>/<mqtt.vehicle_id>/
+  enabled: false
+  version: 2.1.0          # or 2.0.0. Once a master has spoken, it is answered in its own
+  interface: uagv
+  manufacturer: sidehill
+  map_id: map             # the master's name for the map frame
+  deviation_m: 0.5        # for a node whose allowedDeviationXY is 0 or left out
+  deviation_rad: 0.2      # likewise for allowedDeviationTheta
+  # Given, an order that a lost broker paused goes on once the broker has been back for this long.
+  resume_after_s: null
+  state_period_s: 1       # and on every change
+  visualization_rate_hz: 5 # 0 for none
+  max_load_kg: 0          # told in the factsheet, and used for nothing else
+
 log:
   # dir: ~/sidehill       # where its own files go; left out, your state folder
   part_mb: 50             # a log goes on in a new file after this much: about 17 minutes

@@ -52,7 +52,7 @@ class SmoothPath:
     excursion_m: float  # the furthest that the path strays from its own stretch of the route
 
 
-def smooth_path(route: Route, vehicle: Vehicle) -> SmoothPath:
+def smooth_path(route: Route, vehicle: Vehicle, start_rad: float | None = None) -> SmoothPath:
     """Leaves alone what is drivable, and keeps as close as the steering allows to what is not."""
     _check_length(route.length_m)
     scales = Scales.of(vehicle)
@@ -62,7 +62,7 @@ def smooth_path(route: Route, vehicle: Vehicle) -> SmoothPath:
     length_m = departure_m = excursion_m = 0.0
     for first, last, direction in cusps.split(points, route.speeds_m_s, scales.standstill_m):
         part = Route(route.points_m[first : last + 1], route.speeds_m_s[first : last + 1])
-        heading_rad = legs[-1].heading_rad[-1] if legs else None
+        heading_rad = legs[-1].heading_rad[-1] if legs else start_rad
         place = f"route points {first + 1} to {last + 1}"
         smoothed = _smooth_leg(part, direction, heading_rad, scales, place)
         departure_m = max(departure_m, smoothed.departure_m)

@@ -65,8 +65,14 @@ class Prepared:
 
 
 def prepare(settings: Settings, route: Route, terrain: Grid | None = None) -> Prepared:
-    parameters = make_parameters(settings)
     path = cut_at_stops(smooth_path(route, settings.vehicle), route, settings.vehicle)
+    return prepare_path(settings, route, path, terrain)
+
+
+def prepare_path(
+    settings: Settings, route: Route, path: SmoothPath, terrain: Grid | None
+) -> Prepared:
+    parameters = make_parameters(settings)
     legs, points = _tabulate(path, route)
     margin_m = MARGIN_M + settings.limits.cross_track_m + settings.vehicle.length_m
     bare = terrain_course(terrain, route.points_m, margin_m) if terrain else empty_course()

@@ -49,7 +49,7 @@ def _report_unless_link_lost(loop: asyncio.AbstractEventLoop, context: dict[str,
         loop.default_exception_handler(context)
 
 
-def _handing_to(take: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[aiomqtt.Message]]:
+def handing_to(take: Callable[[aiomqtt.Message], None]) -> type[asyncio.Queue[aiomqtt.Message]]:
     """aiomqtt's own queue fills faster than it can be read, and a stop would wait in it."""
 
     class Unqueued(asyncio.Queue[aiomqtt.Message]):
@@ -76,7 +76,7 @@ class Session:
             # Under one name, the broker ends a dead connection, and sends its will, before this.
             identifier=self._prefix.rstrip("/").replace("/", "-"),
             will=aiomqtt.Will(self._prefix + "status", offline, qos=1, retain=True),
-            queue_type=_handing_to(self._take),
+            queue_type=handing_to(self._take),
         )
 
     async def run(self) -> None:

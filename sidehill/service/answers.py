@@ -1,6 +1,6 @@
 """The answer to a command, and the refusals that come from the service and not from the step."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from controller.maths import TICK_S
 from controller.reasons import Reason, explain
@@ -13,6 +13,7 @@ class Answer(NamedTuple):
     code: str  # both are empty when it was accepted
     text: str
     at_m: float | None = None  # a place on the route, offered for confirmation
+    notes: Any = None  # from the planner, about a fleet order
 
 
 ACCEPTED = Answer("", "")

@@ -1,10 +1,13 @@
 """Gives the vehicle its orders one at a time, with halts first, and has routes prepared for it."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
+from typing import IO
 
 from controller.maths import Vector
 from controller.records import Command, Mode
+from sidehill.fleet.errand import Errand
 from sidehill.mqtt.incoming import HALTS
 from sidehill.parcel import Parcel
 from sidehill.service.answers import (
@@ -26,12 +29,12 @@ class Dispatcher:
     def __init__(self, vehicle: Vehicle, planner: Planner) -> None:
         self._vehicle, self._planner = vehicle, planner
         self._turn = asyncio.Lock()
-        self._halts = 0
+        self.halts = 0
         self._waiting_halts: dict[Command, asyncio.Task[Answer]] = {}
         self._planning = False
 
     async def order(self, name: str, values: Vector = (0, 0, 0)) -> Answer:
-        self._halts += name in HALTS
+        self.halts += name in HALTS
         if name == "estop":  # it waits behind nothing
             answer = await self._vehicle.ask(Command.NONE, estop=True)
             return answer if answer in (NOT_RUNNING, NO_ANSWER) else ACCEPTED
@@ -53,15 +56,37 @@ class Dispatcher:
 
     async def _in_turn(self, command: Command, values: Vector) -> Answer:
         """A halt sweeps aside whatever was waiting before it."""
-        halts = self._halts
+        halts = self.halts
         async with self._turn:
-            return await self._vehicle.ask(command, values) if halts == self._halts else OVERRULED
+            return await self._vehicle.ask(command, values) if halts == self.halts else OVERRULED
 
     async def load_route(self, payload: bytes) -> Answer:
         outputs = self._vehicle.outputs
         return await self._plan(
             Request(payload, outputs.tick, outputs.payload_kg, outputs.payload_height_m)
         )
+
+    async def load_errand(
+        self, errand: Errand, continues: int, objection: Callable[[Answer], Answer | None]
+    ) -> Answer:
+        """Even under way, if it continues the route. `objection` has the last word on the plan."""
+        if busy := LOADING if self._planning else None if continues else self._objection():
+            return busy
+        outputs = self._vehicle.outputs
+        request = Request(errand, 0, outputs.payload_kg, outputs.payload_height_m, continues)
+        self._planning = True
+        try:
+            answer, planned = await self._planner.plan(request)
+            with planned:
+                if answer.code:
+                    return answer
+                async with self._turn:
+                    if refusal := objection(answer) or (None if continues else self._objection()):
+                        return refusal
+                    given = await self._hand_over(planned)
+                    return given if given.code else answer
+        finally:
+            self._planning = False
 
     async def _set_payload(self, parcel: Parcel, values: Vector) -> Answer:
         """The route's speeds, and whether it can be driven at all, hang on the payload."""
@@ -75,19 +100,22 @@ class Dispatcher:
             return objection
         self._planning = True
         try:
-            planned = await self._planner.plan(request)
-            if isinstance(planned, Answer):
-                return planned
+            answer, planned = await self._planner.plan(request)
             with planned:
+                if answer.code:
+                    return answer
                 async with self._turn:
                     answer = self._objection() or ACCEPTED
                     if payload and answer == ACCEPTED:
                         answer = await self._vehicle.ask(Command.SET_PAYLOAD, payload)
-                    if answer == ACCEPTED and self._vehicle.give_route(planned):
-                        return await self._vehicle.ask(Command.NONE)  # once it is in force
-                    return NOT_RUNNING if answer == ACCEPTED else answer
+                    return await self._hand_over(planned) if answer == ACCEPTED else answer
         finally:
             self._planning = False
+
+    async def _hand_over(self, planned: IO[bytes]) -> Answer:
+        """Returns once the route is in force."""
+        given = self._vehicle.give_route(planned)
+        return await self._vehicle.ask(Command.NONE) if given else NOT_RUNNING
 
     def _objection(self) -> Answer | None:
         if not self._vehicle.ticks:

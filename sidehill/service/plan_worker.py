@@ -18,6 +18,8 @@ from config.terrain import Grid
 from config.yaml_file import checked
 from controller.parameters import make_parameters
 from controller.payload import carry
+from sidehill.fleet.errand import Errand
+from sidehill.fleet.plotting import plan_errand
 from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, LoadRoute, MalformedError, parse
 from sidehill.parcel import write_parcel
 from sidehill.routes import prepare_named
@@ -28,7 +30,9 @@ from sidehill.service.planning import Request
 def plan(
     settings: Settings, terrain: Grid | Path | None, request: Request, file: IO[bytes]
 ) -> Answer:
-    if isinstance(route := request.route, bytes):
+    if isinstance(route := request.route, Errand):
+        return plan_errand(_laden(settings, request), terrain, route, request.continues, file)
+    if isinstance(route, bytes):
         command = parse(LoadRoute, route, MAX_ROUTE_BYTES)
         if command.tick is not None and (
             late := lateness(command.name, command.tick, request.tick)

@@ -15,6 +15,7 @@ from typing import IO
 from config.route import Route
 from config.settings import Settings
 from config.terrain import Grid
+from sidehill.fleet.errand import Errand
 from sidehill.service.answers import Answer
 
 PATIENCE_S = 300.0
@@ -23,7 +24,7 @@ FAILED = Answer("bad_route", "The route could not be prepared: it ran out of mem
 
 @dataclass(frozen=True)
 class Request:
-    route: bytes | Route  # a load_route command as it came, or a route to plan again
+    route: bytes | Route | Errand  # a load_route as it came, a route to plan again, or an order
     tick: int  # at which it came
     payload_kg: float
     payload_height_m: float
@@ -39,16 +40,13 @@ class Planner:
         self._site = settings, terrain
         self._worker: subprocess.Popen[bytes] | None = None
 
-    async def plan(self, request: Request) -> IO[bytes] | Answer:
-        """A parcel in a file, or why there is none."""
+    async def plan(self, request: Request) -> tuple[Answer, IO[bytes]]:
+        """The file holds a parcel, unless the answer says why there is none."""
         file, done = memory_file(), Future[Answer]()
         # Even starting a process blocks while the disk hangs.
         Thread(target=lambda: done.set_result(self._work(request, file)), daemon=True).start()
         done.set_running_or_notify_cancel()
-        answer = await asyncio.wrap_future(done)
-        if answer.code:
-            file.close()
-        return answer if answer.code else file
+        return await asyncio.wrap_future(done), file
 
     def close(self) -> None:
         if self._worker:

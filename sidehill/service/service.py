@@ -6,6 +6,7 @@ import socket
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from config.terrain import Grid
 from controller.maths import Vector
 from controller.planning.prepare import Prepared
 from sidehill.events import Event
+from sidehill.fleet.link import serve_fleet
 from sidehill.logs.journal import Journal
 from sidehill.logs.manifest import make_manifest
 from sidehill.logs.recorder import Recorder
@@ -68,6 +70,8 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
     job.catch_signals()
     settings, simulated = job.settings, job.i2c_socket is not None
     connector = None if job.alone else Connector(settings.mqtt)
+    if connector and settings.fleet.enabled:
+        companions = (*companions, partial(serve_fleet, connector))
     name = settings.mqtt.vehicle_id + (".simulated" if simulated else "")
     pose_file = PoseFile(settings, name, job.tell)
     saved_pose = pose_file.read()

@@ -1,0 +1,112 @@
+"""The body of `factsheet`, from the settings."""
+
+from config.settings import Settings
+from sidehill.fleet import messages
+from sidehill.fleet.abilities import SLOWEST_M_S
+from sidehill.fleet.book import MAX_ACTION_STATES, MAX_ERRORS, Json
+
+MIN_STATE_PERIOD_S = 0.05
+MIN_ORDER_PERIOD_S = 2.0
+ACTIONS = ("startPause", "stopPause", "cancelOrder", "stateRequest", "factsheetRequest")
+POSE = {"x": "FLOAT", "y": "FLOAT", "theta": "FLOAT", "mapId": "STRING", "lastNodeId": "STRING"}
+SUPPORTED = (
+    "nodes.nodePosition.theta",
+    "nodes.nodePosition.allowedDeviationXY",
+    "nodes.nodePosition.allowedDeviationTheta",
+    "edges.maxSpeed",
+    "edges.maxHeight",
+    "edges.maxRotationSpeed",
+    "edges.orientation",
+    "edges.orientationType",
+    "edges.trajectory",
+)
+
+
+def factsheet(settings: Settings) -> Json:
+    vehicle, limits = settings.vehicle, settings.limits
+    return {
+        "typeSpecification": {
+            "seriesName": "sidehill",
+            "seriesDescription": "Steered at the front, so it cannot turn on the spot.",
+            "agvKinematic": "THREEWHEEL",
+            "agvClass": "CARRIER",
+            "maxLoadMass": settings.fleet.max_load_kg,
+            "localizationTypes": [],  # the schema has no word for GNSS or dead reckoning
+            "navigationTypes": ["VIRTUAL_LINE_GUIDED"],
+        },
+        "physicalParameters": {
+            "speedMin": min(SLOWEST_M_S, limits.speed_m_s),
+            "speedMax": limits.speed_m_s,
+            "accelerationMax": limits.accel_m_s2,
+            "decelerationMax": limits.accel_m_s2,
+            "heightMin": vehicle.vehicle_height,
+            "heightMax": vehicle.vehicle_height,
+            "width": vehicle.width_m,
+            "length": vehicle.length_m,
+        },
+        "protocolLimits": _limits(settings),
+        "protocolFeatures": _features(),
+        "agvGeometry": _geometry(settings),
+        "loadSpecification": {},
+    }
+
+
+def _limits(settings: Settings) -> Json:
+    rate_hz = settings.fleet.visualization_rate_hz
+    return {
+        "maxStringLens": {"msgLen": messages.MAX_ORDER_BYTES, "idLen": messages.MAX_ID_LENGTH},
+        "maxArrayLens": {
+            "order.nodes": messages.MAX_NODES,
+            "order.edges": messages.MAX_NODES - 1,
+            "instantActions": messages.MAX_ACTIONS,
+            "trajectory.controlPoints": messages.MAX_CONTROL_POINTS,
+            "state.nodeStates": messages.MAX_NODES,
+            "state.actionStates": MAX_ACTION_STATES,
+            "state.errors": MAX_ERRORS + 1,
+        },
+        "timing": {
+            "minOrderInterval": MIN_ORDER_PERIOD_S,
+            "minStateInterval": MIN_STATE_PERIOD_S,
+            "defaultStateInterval": settings.fleet.state_period_s,
+            **({"visualizationInterval": 1 / rate_hz} if rate_hz else {}),
+        },
+    }
+
+
+def _features() -> Json:
+    pose = [
+        {"key": key, "valueDataType": kind, "isOptional": key == "lastNodeId"}
+        for key, kind in POSE.items()
+    ]
+    return {
+        "optionalParameters": [
+            {"parameter": "order.nodes.nodePosition", "support": "REQUIRED"},
+            *({"parameter": f"order.{name}", "support": "SUPPORTED"} for name in SUPPORTED),
+        ],
+        "agvActions": [
+            *({"actionType": name, "actionScopes": ["INSTANT"]} for name in ACTIONS),
+            {"actionType": "initPosition", "actionScopes": ["INSTANT"], "actionParameters": pose},
+        ],
+    }
+
+
+def _geometry(settings: Settings) -> Json:
+    vehicle, margins = settings.vehicle, settings.footprint
+    outline = vehicle.footprint(margins.lateral_margin_m, margins.longitudinal_margin_m)
+    return {
+        "wheelDefinitions": [
+            {
+                "type": "DRIVE",
+                "isActiveDriven": not front,
+                "isActiveSteered": front,
+                "position": {"x": front * vehicle.wheel_base, "y": side * vehicle.wheel_tread / 2},
+                "diameter": 2 * vehicle.wheel_radius,
+                "width": vehicle.wheel_width,
+            }
+            for front in (True, False)
+            for side in (1, -1)
+        ],
+        "envelopes2d": [
+            {"set": "footprint", "polygonPoints": [{"x": x, "y": y} for x, y in outline]}
+        ],
+    }

@@ -1,0 +1,199 @@
+"""What a master may send, in the spellings of both 2.0 and 2.1."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+from pydantic_core import from_json
+
+from sidehill.mqtt.incoming import Metres, Radians
+
+MAX_ORDER_BYTES = 500_000
+MAX_ACTIONS_BYTES = 16_000
+MAX_NODES = 1000
+MAX_CONTROL_POINTS = 1000
+MAX_DEGREE = 10
+MAX_ACTIONS = 16
+MAX_ID_LENGTH = 200
+HEAD_BYTES = 4096
+
+Id = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
+Count = Annotated[int, Field(ge=0, lt=2**32)]
+Size = Annotated[float, Field(ge=0)]
+
+
+class RejectedError(Exception):
+    """The standard's type of error, the cause, and the references that say where."""
+
+    def __init__(self, kind: str, text: str, **references: object) -> None:
+        super().__init__(text)
+        self.kind, self.references = kind, references
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, allow_inf_nan=False, strict=True, frozen=True
+    )
+
+
+class Message(Part):
+    version: Annotated[str, Field(pattern=r"^2\.\d{1,3}(\.\d{1,3})?$")]
+
+
+class Parameter(Part):
+    key: Id
+    value: Any = None
+
+
+class Action(Part):
+    action_id: Id
+    action_type: Id = Field(validation_alias=AliasChoices("actionType", "actionName"))
+    action_parameters: list[Parameter] | None = None
+
+
+class InstantActions(Message):
+    actions: list[Action] = Field(
+        validation_alias=AliasChoices("actions", "instantActions"), max_length=MAX_ACTIONS
+    )
+
+
+class InitPosition(Part):
+    model_config = ConfigDict(strict=False)  # a parameter's value is often sent as text
+    x: Metres
+    y: Metres
+    theta: Radians
+    map_id: Id
+    last_node_id: Id = ""
+
+
+class Position(Part):
+    x: Metres
+    y: Metres
+    map_id: Id
+    theta: Radians | None = None
+    allowed_deviation_xy: Size | None = Field(
+        None, validation_alias=AliasChoices("allowedDeviationXY", "allowedDeviationXy")
+    )
+    allowed_deviation_theta: Radians | None = None
+
+    @property
+    def place(self) -> complex:
+        return complex(self.x, self.y)
+
+
+class Node(Part):
+    node_id: Id
+    sequence_id: Count
+    released: bool
+    node_position: Position | None = None
+    actions: list[Action]
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.node_id, self.sequence_id
+
+    @property
+    def position(self) -> Position:
+        """An order with a node that has none is rejected before anything asks."""
+        assert self.node_position
+        return self.node_position
+
+
+class ControlPoint(Part):
+    x: Metres
+    y: Metres
+    weight: Annotated[float, Field(ge=0, le=1e6)] | None = None
+
+
+class Trajectory(Part):
+    degree: Annotated[int, Field(ge=1, le=MAX_DEGREE, strict=False)] = 1
+    knot_vector: list[Annotated[float, Field(ge=0, le=1)]]
+    control_points: list[ControlPoint] = Field(max_length=MAX_CONTROL_POINTS)
+
+    @model_validator(mode="after")
+    def _is_a_curve(self) -> Self:
+        knots, count = self.knot_vector, len(self.control_points)
+        if count <= self.degree or len(knots) != count + self.degree + 1:
+            raise ValueError("give over `degree` control points, and degree + 1 more knots")
+        if knots != sorted(knots) or knots[self.degree] == knots[count]:
+            raise ValueError("the knots should rise")
+        return self
+
+
+class Edge(Part):
+    edge_id: Id
+    sequence_id: Count
+    released: bool
+    start_node_id: Id
+    end_node_id: Id
+    max_speed: float | None = None
+    max_rotation_speed: float | None = None
+    max_height: float | None = None
+    min_height: float | None = None
+    orientation: Radians | None = None
+    orientation_type: Literal["GLOBAL", "TANGENTIAL"] | None = None
+    trajectory: Trajectory | None = None
+    corridor: Any = None
+    actions: list[Action]
+
+
+class Order(Message):
+    order_id: Annotated[Id, Field(min_length=1)]
+    order_update_id: Count
+    zone_set_id: Id | None = None
+    nodes: list[Node] = Field(min_length=1, max_length=MAX_NODES)
+    edges: list[Edge] = Field(max_length=MAX_NODES)
+
+    @model_validator(mode="after")
+    def _is_a_chain(self) -> Self:
+        if len(self.edges) != len(self.nodes) - 1:
+            raise ValueError("give one edge fewer than nodes")
+        if not self.nodes[0].released:
+            raise ValueError("the first node should be released")
+        for edge, (start, end) in zip(self.edges, pairwise(self.nodes), strict=True):
+            if (edge.start_node_id, edge.end_node_id) != (start.node_id, end.node_id):
+                raise ValueError(f"edge {edge.edge_id} should join the nodes on either side of it")
+            if not start.sequence_id + 1 == edge.sequence_id == end.sequence_id - 1:
+                raise ValueError(f"sequenceId should count up by one through edge {edge.edge_id}")
+            if edge.released != end.released or edge.released > start.released:
+                raise ValueError(f"edge {edge.edge_id} should be released with both its nodes")
+        return self
+
+    @property
+    def base(self) -> list[Node]:
+        return [node for node in self.nodes if node.released]
+
+    @property
+    def references(self) -> dict[str, object]:
+        return {"orderId": self.order_id, "orderUpdateId": self.order_update_id}
+
+
+Model = TypeVar("Model", bound=Message)
+
+
+def read(model: type[Model], payload: bytes, max_bytes: int) -> Model:
+    if len(payload) > max_bytes:
+        text = f"The message is over {max_bytes} bytes."
+    else:
+        try:
+            return model.model_validate_json(payload)
+        except ValidationError as error:
+            text = first_problem(error)
+    raise RejectedError("validationError", text, **names_in(payload))
+
+
+def first_problem(error: ValidationError) -> str:
+    first = error.errors(include_input=False)[0]
+    place = ".".join(map(str, first["loc"])) or "message"
+    return f"{place}: {first['msg'].removeprefix('Value error, ')[:300]}."
+
+
+def names_in(payload: bytes) -> dict[str, object]:
+    """From its beginning alone, so that the master can tell which message was rejected."""
+    try:
+        head = from_json(payload[:HEAD_BYTES], allow_partial=True)
+    except ValueError:
+        return {}
+    keys = ("headerId", "orderId", "orderUpdateId") if isinstance(head, dict) else ()
+    return {key: str(head[key])[:MAX_ID_LENGTH] for key in keys if key in head}

@@ -1,0 +1,91 @@
+"""The bodies of `state` and `visualization`."""
+
+from math import remainder, tau
+
+from config.settings import Settings
+from controller.reasons import Reason, explain
+from controller.records import Inputs, Mode, Outputs
+from sidehill.fleet.book import Json, error
+from sidehill.fleet.pilot import Pilot
+from sidehill.service.vehicle import Vehicle
+
+NOTICE_S = 4.0  # for the master to release more, and for that to be planned
+LOW_BATTERY = 1.1  # of limits.battery_v
+GOOD_PERCENT, LOW_PERCENT = 80.0, 20.0  # the standard's figures where the charge is not known
+
+
+def visualization(settings: Settings, outputs: Outputs) -> Json:
+    return {
+        "agvPosition": {
+            "x": round(outputs.position_m[0], 4),
+            "y": round(outputs.position_m[1], 4),
+            "theta": max(-3.14159, min(round(remainder(outputs.rpy_rad[2], tau), 5), 3.14159)),
+            "mapId": settings.fleet.map_id,
+            "positionInitialized": outputs.has_position,
+            "deviationRange": round(2 * outputs.position_sigma_m, 4),
+        },
+        "velocity": {"vx": round(outputs.speed_m_s, 4), "vy": round(outputs.side_speed_m_s, 4)},
+    }
+
+
+def state(pilot: Pilot, vehicle: Vehicle) -> Json:
+    settings, outputs = vehicle.settings, vehicle.outputs
+    maps = [{"mapId": settings.fleet.map_id, "mapVersion": "1", "mapStatus": "ENABLED"}]
+    return {
+        **({} if pilot.version == "2.0.0" else {"maps": maps}),
+        **pilot.book.state(),
+        **_flags(pilot, vehicle),
+        **visualization(settings, outputs),
+        **({"loads": [{"weight": outputs.payload_kg}]} if outputs.payload_kg else {}),
+        "batteryState": _battery(settings, outputs),
+        "errors": [*pilot.book.errors, *_halts(pilot, outputs)],
+    }
+
+
+def gist(pilot: Pilot, vehicle: Vehicle) -> object:
+    """Cheap to make, and different whenever a state is due at once."""
+    outputs = vehicle.outputs
+    halt = outputs.mode, outputs.reason, pilot.helm.refusal.code, pilot.helm.held
+    return pilot.book.revision, halt, outputs.payload_kg, _flags(pilot, vehicle)
+
+
+def _flags(pilot: Pilot, vehicle: Vehicle) -> Json:
+    helm, outputs = pilot.helm, vehicle.outputs
+    speed_m_s = abs(outputs.speed_m_s)
+    needed_m = speed_m_s**2 / (2 * vehicle.settings.limits.accel_m_s2) + NOTICE_S * speed_m_s
+    return {
+        "driving": not outputs.parked,
+        "paused": helm.paused or helm.is_halted,
+        "newBaseRequest": pilot.book.has_horizon and helm.to_go_m <= max(needed_m, 1.0),
+        "operatingMode": "MANUAL" if helm.is_operators else "AUTOMATIC",
+        "safetyState": _safety(vehicle.inputs, outputs),
+    }
+
+
+def _safety(inputs: Inputs, outputs: Outputs) -> Json:
+    estop = "MANUAL" if outputs.reason == Reason.ESTOP_BUTTON else "REMOTE"
+    protective = inputs.board_protective_stop or outputs.reason == Reason.PROTECTIVE_STOP
+    return {"eStop": estop if outputs.mode == Mode.ESTOP else "NONE", "fieldViolation": protective}
+
+
+def _battery(settings: Settings, outputs: Outputs) -> Json:
+    low = 0 < outputs.battery_v < LOW_BATTERY * settings.limits.battery_v
+    return {
+        "batteryCharge": LOW_PERCENT if low else GOOD_PERCENT,
+        "charging": False,
+        **({"batteryVoltage": round(outputs.battery_v, 2)} if outputs.battery_v else {}),
+    }
+
+
+def _halts(pilot: Pilot, outputs: Outputs) -> list[Json]:
+    """Why it is not driving. Their types are the vehicle's own reason codes."""
+    helm, (code, text) = pilot.helm, explain(outputs.reason, outputs.reason_value)
+    missed = outputs.reason == Reason.MISSED_GOAL and pilot.book.has_base
+    if outputs.mode in (Mode.FAULT, Mode.ESTOP) or missed:
+        return [error(code, text, "FATAL")]
+    if helm.is_halted and helm.held:
+        advice = "resume" if outputs.mode == Mode.PAUSED else "rejoin"
+        return [error("held", f"{text} It waits for an operator to send {advice}.".strip())]
+    if helm.refusal.code not in ("", "still_moving") and pilot.book.has_base:
+        return [error(helm.refusal.code, helm.refusal.text)]
+    return [error(code, text)] if helm.is_halted and code and not helm.paused else []

@@ -1,0 +1,174 @@
+"""Instant actions, and who may set the vehicle going again."""
+
+import pytest
+
+from controller.records import Mode
+from hil.faults import FaultKind
+from tests.fleet.orders import action, instant, order, references
+
+
+@pytest.fixture
+def driving(bench):
+    bench.give(order((0, 0), (3, 0)))
+    bench.drive_to(0.5)
+    return bench
+
+
+def kinds(bench):
+    return [error["errorType"] for error in bench.state["errors"]]
+
+
+def test_a_pause_finishes_at_rest_and_also_holds_back_an_order_that_comes_later(bench):
+    assert bench.act("startPause") == "FINISHED"
+    bench.give(order((0, 0), (3, 0)))
+    assert bench.stays()
+    assert bench.act("stopPause") == "FINISHED"
+    bench.drive_to(1)
+    assert bench.act("startPause") == "FINISHED"
+    assert abs(bench.truth.speed_m_s) < 0.02
+    assert (bench.state["paused"], bench.state["driving"], kinds(bench)) == (True, False, [])
+    bench.post("instantActions", instant(*map(action, ["stopPause", "startPause", "stopPause"])))
+    bench.arrive(3, 0)
+
+
+@pytest.mark.parametrize("from_last_node", [False, True])
+def test_after_a_cancellation_an_order_may_begin_in_either_way(driving, from_last_node):
+    assert driving.act("cancelOrder") == "FINISHED"
+    state = driving.state
+    assert abs(driving.truth.speed_m_s) < 0.02
+    assert (state["orderId"], state["lastNodeId"]) == ("o", "n0")
+    assert state["nodeStates"] == state["edgeStates"] == []
+    assert driving.act("cancelOrder") == "FAILED"
+    assert kinds(driving) == ["noOrderToCancel"]
+    assert driving.stays()
+    x_m, before = state["agvPosition"]["x"], len(driving.track)
+    start, nodes = ((0, 0), {0: {"allowedDeviationXY": 5}}) if from_last_node else ((x_m, 0), {})
+    driving.give(order(start, (3, 0), name="next", nodes=nodes))
+    driving.arrive(3, 0)
+    assert min(x for x, *_ in driving.track[before:]) > x_m - 0.05
+
+
+def test_a_cancellation_overtakes_orders_that_are_being_planned(bench):
+    bench.post("order", order((0, 0), (3, 0)))
+    bench.post("order", order((0, 0), (3, 0), name="queued"))
+    bench.wait(0.2)
+    assert bench.act("cancelOrder") == "FINISHED"
+    assert bench.stays()
+    assert (bench.state["orderId"], kinds(bench)) == ("", ["orderError"] * 2)
+
+
+@pytest.mark.parametrize("halt", ["pause", "stop", "estop", "fault", "protective stop"])
+def test_only_an_operator_undoes_a_halt_that_was_not_the_masters(driving, halt):
+    faults = {"fault": FaultKind.IMU_UNPLUGGED, "protective stop": FaultKind.PROTECTIVE_STOP}
+    if halt in faults:
+        driving.sim.rig.inject(faults[halt], 0.2)
+    else:
+        driving.operate(halt)
+    driving.wait(4)
+    if halt in ("estop", "fault"):
+        assert driving.state["errors"][0]["errorLevel"] == "FATAL"
+        assert (driving.state["safetyState"]["eStop"] == "REMOTE") == (halt == "estop")
+        assert driving.operate("reset") == ""
+    driving.give(order((3, 0), (4, 0), update=1, first=1))
+    assert (driving.state["paused"], kinds(driving)) == (True, ["held"])
+    assert (driving.act("startPause"), driving.act("stopPause")) == ("FINISHED", "FAILED")
+    assert driving.stays()
+    driving.pilot.book.errors.clear()
+    paused = driving.outputs.mode == Mode.PAUSED
+    assert driving.operate("resume" if paused else "rejoin", driving.truth.x_m, 0, 0) == ""
+    driving.arrive(4, 0)
+    assert driving.names == ["n0", "n1", "n2"]
+
+
+@pytest.mark.parametrize("after_ticks", range(5))
+def test_an_operators_pause_wins_however_it_meets_the_masters_go(driving, after_ticks):
+    driving.act("startPause")
+    driving.post("instantActions", instant(action("stopPause")))
+    driving.wait(after_ticks / 100)
+    driving.operate("pause")
+    assert driving.act("stopPause") == "FAILED"
+    assert driving.stays()
+
+
+def test_an_operators_stop_holds_an_order_in_planning_and_an_update_after_arrival(bench):
+    bench.post("order", order((0, 0), (1, 0)))
+    bench.wait(0.2)
+    bench.operate("stop")
+    assert bench.stays()
+    assert bench.operate("start") == ""
+    bench.arrive(1, 0)
+    bench.operate("stop")
+    bench.give(order((1, 0), (2, 0), update=1, first=1))
+    assert bench.stays()
+
+
+def test_driving_by_hand_drops_the_order(driving):
+    driving.operate("pause")
+    assert driving.stays()
+    assert driving.operate("manual", 0.2, 0, 0) == ""
+    state = driving.state
+    assert (state["operatingMode"], state["nodeStates"]) == ("MANUAL", [])
+    assert references(state["errors"][0])["orderId"] == "o"
+    assert "operator" in driving.offer(order((1, 0), (2, 0), name="next"))["errorDescription"]
+
+
+@pytest.mark.parametrize("by_itself", [False, True])
+def test_a_long_outage_pauses_the_order_and_keeps_it(make_bench, by_itself):
+    bench = make_bench(*["fleet.resume_after_s=3"] * by_itself)
+    bench.give(order((0, 0), (3, 0)))
+    bench.drive_to(0.5)
+    bench.broker_lost = True
+    assert bench.stays()
+    bench.broker_lost = False
+    bench.pilot.link_is_back(for_s=2 if by_itself else 1000)
+    assert bench.stays()
+    assert (bench.state["paused"], kinds(bench)) == (True, ["broker_lost"])
+    if by_itself:
+        bench.pilot.link_is_back(for_s=4)
+    else:
+        assert bench.act("stopPause") == "FINISHED"
+    bench.arrive(3, 0)
+
+
+def test_nothing_retained_or_repeated_moves_it(bench):
+    bench.post("order", order((0, 0), (3, 0)), retained=True)
+    assert bench.stays()
+    go = instant(action("stopPause"))
+    bench.give(order((0, 0), (3, 0)))
+    bench.post("instantActions", go)
+    bench.act("startPause")
+    bench.post("instantActions", go)
+    bench.post("instantActions", instant(action("stopPause")), retained=True)
+    assert bench.stays()
+    assert kinds(bench) == ["validationError"]
+
+
+def test_a_flood_of_orders_is_bounded_and_delays_no_pause(driving):
+    for number in range(1, 200):
+        driving.post("order", order((3, 0), (9, 0), update=number, first=1))
+    assert "Too many" in driving.state["errors"][-1]["errorDescription"]
+    driving.wait(0.05)
+    driving.post("instantActions", instant(action("startPause")))
+    driving.wait(0.04)
+    assert driving.outputs.mode == Mode.PAUSED
+
+
+def test_init_position_places_a_vehicle_that_has_no_fixes(make_bench):
+    bench = make_bench("position.source=none", start={"surveyed": False})
+    assert "initPosition" in bench.offer(order((0, 0), (2, 0)))["errorDescription"]
+    pose = {"x": "10", "y": 20.0, "theta": 0, "mapId": "map", "lastNodeId": "dock"}
+    assert bench.act("initPosition", **pose | {"mapId": "attic"}) == "FAILED"
+    assert bench.act("initPosition", x=1) == "FAILED"
+    assert bench.act("initPosition", **pose) == "FINISHED"
+    state = bench.state
+    assert (state["lastNodeId"], state["agvPosition"]["x"]) == ("dock", pytest.approx(10, abs=0.01))
+    bench.give(order((10, 20), (12, 20)))
+    assert bench.act("initPosition", **pose) == "FAILED"
+    bench.pilot.book.errors.clear()
+    bench.arrive(2, 0)
+
+
+def test_an_action_that_it_lacks_fails_with_an_error_that_names_it(bench):
+    assert bench.act("startCharging") == "FAILED"
+    state = bench.state
+    assert references(state["errors"][0])["actionId"] == state["actionStates"][0]["actionId"]
