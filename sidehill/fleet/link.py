@@ -14,8 +14,8 @@ from sidehill.fleet import reports
 from sidehill.fleet.book import Json
 from sidehill.fleet.factsheet import MIN_STATE_PERIOD_S, factsheet
 from sidehill.fleet.pilot import Pilot
-from sidehill.mqtt.client import GOODBYE_S, PING_S, RETRY_S, handing_to
-from sidehill.mqtt.connection import Connector
+from sidehill.mqtt.client import GOODBYE_S, RETRY_S
+from sidehill.mqtt.connection import PING_S, Connector, ping
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
 
@@ -53,7 +53,7 @@ class Link:
         async with self._connector.client(
             identifier=self._prefix.rstrip("/").replace("/", "-"),
             will=aiomqtt.Will(self._prefix + "connection", broken, qos=1, retain=True),
-            queue_type=handing_to(self._take),
+            take=self._take,
         ) as client:
             self._retry_s = RETRY_S[0] / 2
             try:
@@ -76,7 +76,7 @@ class Link:
     async def _ping(self, client: aiomqtt.Client) -> None:
         since_s = time.monotonic()
         while True:
-            await client.unsubscribe(self._prefix + "ping")
+            await ping(client)
             self._pilot.link_is_back(time.monotonic() - since_s)
             await asyncio.sleep(PING_S)
 

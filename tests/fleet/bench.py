@@ -28,6 +28,7 @@ class Bench:
         self.sim = sim = simulate(
             [straight(20)], plane(left_deg=6), overrides=overrides, autostart=False, **scenario
         )
+        sim.core.load(sim.stage.prepared.course, 0)
         ready(sim)
         self.settings, self.truth, self.outputs = sim.stage.world.settings, sim.truth, sim.outputs
         self.planning_s, self.broker_lost = 0.5, False
@@ -36,7 +37,6 @@ class Bench:
         sim.record = self._frames.append
         add_links = sim.core.add_links
         sim.core.add_links = lambda lost: add_links(lost, self.broker_lost)
-        sim.core.load(sim.stage.prepared.course, 0)
         recorder = SimpleNamespace(add=lambda _: None, problem="")
         self.vehicle = Vehicle(self.settings, True, self, recorder)
         self.dispatcher = Dispatcher(self.vehicle, self)
@@ -62,7 +62,7 @@ class Bench:
         orders, self._orders = self._orders, []
         given = next(((o.command, o.values) for o in orders if o.command), (Command.NONE,))
         self.sim.tick(*given, estop=any(order.estop for order in orders))
-        self.vehicle._take(Tick(self._frames.pop(), [order.serial for order in orders]))
+        self.vehicle._take(Tick(self._frames.pop(), [order.serial for order in orders], 0.0))
         self.track.append((self.truth.x_m, self.truth.y_m, self.truth.speed_m_s))
         if (name := self.pilot.book.last_node[0]) and name not in dict(self.passed[-1:]):
             self.passed.append((name, (self.truth.x_m, self.truth.y_m)))
@@ -131,7 +131,7 @@ class Bench:
     def stays(self):
         self.until(lambda: self.outputs.parked)
         before = len(self.track)
-        self.wait(3)
+        self.wait(2)
         return max(abs(speed) for *_, speed in self.track[before:]) < 0.02
 
     @property

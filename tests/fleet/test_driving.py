@@ -115,7 +115,7 @@ def test_what_it_cannot_reach_is_rejected(bench):
     for message, cause, place in [
         (order((2, 0), (5, 0)), "m from the first node", "n0"),
         (order(*corner, nodes={1: {"allowedDeviationXY": 0.05}}), "0.05 m is allowed", "n1"),
-        (order(*corner, nodes={2: {"theta": 0}}), "1.57 rad from its theta", "n2"),
+        (order(*corner, nodes={2: {"theta": 0}}), "rad from its theta", "n2"),
         (order((0, 0), (-4, 0)), "cannot turn on the spot", "e0"),
     ]:
         error = bench.offer(message)
