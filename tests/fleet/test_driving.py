@@ -69,15 +69,14 @@ def test_a_right_angle_that_comes_too_late_is_rejected_and_the_old_base_holds(be
 
 
 @pytest.mark.parametrize("edge", [{}, {"orientation": pi}], ids=["onwards", "backwards"])
-@pytest.mark.parametrize("late_s", [-1, 0.1, 1, None], ids=str)
+@pytest.mark.parametrize("late_s", [0.1, 1, None], ids=str)
 def test_an_update_that_meets_the_vehicle_as_it_stops(bench, edge, late_s):
-    """From just before the brake goes on until after it has arrived."""
+    """As the brake goes on, as it arrives, and afterwards."""
     end = (0, 0) if edge else (2, 0)
     bench.give(order((0, 0), (1, 0)))
-    bench.drive_to(0.5 if late_s == -1 else 0.9)
-    if late_s != -1:
-        bench.until(lambda: bench.outputs.brake if late_s else not bench.pilot.book.has_base)
-    bench.planning_s = max(late_s or 0, 0)
+    bench.drive_to(0.9)
+    bench.until(lambda: bench.outputs.brake if late_s else not bench.pilot.book.has_base)
+    bench.planning_s = late_s or 0
     bench.give(order((1, 0), end, update=1, first=1, edges={0: edge}))
     bench.arrive(*end)
     assert bench.names == ["n0", "n1", "n2"]

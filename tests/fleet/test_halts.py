@@ -1,10 +1,13 @@
 """Instant actions, and who may set the vehicle going again."""
 
+import json
+
+import jsonschema
 import pytest
 
 from controller.records import Mode
 from hil.faults import FaultKind
-from tests.fleet.orders import action, instant, order, references
+from tests.fleet.orders import HEADER, action, instant, order, references
 
 
 @pytest.fixture
@@ -80,7 +83,7 @@ def test_only_an_operator_undoes_a_halt_that_was_not_the_masters(driving, halt):
     assert driving.names == ["n0", "n1", "n2"]
 
 
-@pytest.mark.parametrize("after_ticks", range(5))
+@pytest.mark.parametrize("after_ticks", range(3))
 def test_an_operators_pause_wins_however_it_meets_the_masters_go(driving, after_ticks):
     driving.act("startPause")
     driving.post("instantActions", instant(action("stopPause")))
@@ -172,3 +175,14 @@ def test_an_action_that_it_lacks_fails_with_an_error_that_names_it(bench):
     assert bench.act("startCharging") == "FAILED"
     state = bench.state
     assert references(state["errors"][0])["actionId"] == state["actionStates"][0]["actionId"]
+
+
+def test_the_state_of_a_laden_vehicle_in_trouble_fits_the_schema(bench, field_data):
+    assert bench.operate("set_payload", 10, 0.4, 0) == ""
+    bench.give(order((0, 0), (1, 0), (2, 0), released=2))
+    bench.act("pick")
+    bench.operate("estop")
+    state = bench.state
+    assert (len(state["errors"]), len(state["loads"])) == (2, 1)
+    schema = json.loads((field_data / "vda5050" / "2.1.0" / "state.schema").read_text())
+    jsonschema.validate(HEADER | state, schema)

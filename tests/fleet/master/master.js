@@ -39,7 +39,8 @@ const act = (actionType) =>
           onActionStateChanged: ({ actionStatus, resultDescription }, _e, _a, _id, now) => {
             if (actionStatus === "FAILED") reject(new Error(resultDescription));
             if (actionStatus !== "FINISHED") return;
-            heard.push(actionType + (now.paused ? " paused" : "") + (now.driving ? " driving" : ""));
+            if (now.driving && actionType !== "stopPause") reject(new Error("it is still moving"));
+            heard.push(actionType + (now.paused ? " paused" : ""));
             resolve();
           },
         },
