@@ -20,6 +20,9 @@ HEAD_BYTES = 4096
 
 Id = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
 Count = Annotated[int, Field(ge=0, lt=2**32)]
+Item = TypeVar("Item")
+# Listing every fault of a long, bad message would hold up a stop.
+Items = Annotated[list[Item], Field(fail_fast=True)]
 Size = Annotated[float, Field(ge=0)]
 
 
@@ -49,11 +52,11 @@ class Parameter(Part):
 class Action(Part):
     action_id: Id
     action_type: Id = Field(validation_alias=AliasChoices("actionType", "actionName"))
-    action_parameters: list[Parameter] | None = None
+    action_parameters: Items[Parameter] | None = None
 
 
 class InstantActions(Message):
-    actions: list[Action] = Field(
+    actions: Items[Action] = Field(
         validation_alias=AliasChoices("actions", "instantActions"), max_length=MAX_ACTIONS
     )
 
@@ -87,7 +90,7 @@ class Node(Part):
     sequence_id: Count
     released: bool
     node_position: Position | None = None
-    actions: list[Action]
+    actions: Items[Action]
 
     @property
     def key(self) -> tuple[str, int]:
@@ -108,8 +111,8 @@ class ControlPoint(Part):
 
 class Trajectory(Part):
     degree: Annotated[int, Field(ge=1, le=MAX_DEGREE, strict=False)] = 1
-    knot_vector: list[Annotated[float, Field(ge=0, le=1)]]
-    control_points: list[ControlPoint] = Field(max_length=MAX_CONTROL_POINTS)
+    knot_vector: Items[Annotated[float, Field(ge=0, le=1)]]
+    control_points: Items[ControlPoint] = Field(max_length=MAX_CONTROL_POINTS)
 
     @model_validator(mode="after")
     def _is_a_curve(self) -> Self:
@@ -135,15 +138,15 @@ class Edge(Part):
     orientation_type: Literal["GLOBAL", "TANGENTIAL"] | None = None
     trajectory: Trajectory | None = None
     corridor: Any = None
-    actions: list[Action]
+    actions: Items[Action]
 
 
 class Order(Message):
     order_id: Annotated[Id, Field(min_length=1)]
     order_update_id: Count
     zone_set_id: Id | None = None
-    nodes: list[Node] = Field(min_length=1, max_length=MAX_NODES)
-    edges: list[Edge] = Field(max_length=MAX_NODES)
+    nodes: Items[Node] = Field(min_length=1, max_length=MAX_NODES)
+    edges: Items[Edge] = Field(max_length=MAX_NODES)
 
     @model_validator(mode="after")
     def _is_a_chain(self) -> Self:
