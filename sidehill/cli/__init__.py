@@ -8,6 +8,7 @@ import typer
 from config.errors import InputError
 from sidehill.cli import (
     bench,
+    calibrate,
     cosim,
     dashboard,
     demo,
@@ -45,6 +46,7 @@ for command in (
     vehicle.vehicle,
     init.init,
     doctor.doctor,
+    calibrate.calibrate,
     install_service.install_service,
     bench.bench,
 ):
