@@ -1,5 +1,6 @@
 """Orders driven in lock step across a bank, and scored on the plant's truth."""
 
+import json
 from math import dist, pi
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from config.terrain import Grid
 from controller.records import Mode
 from tests.fleet.orders import order, quarter_circle, references
+from tests.manual import example
 
 
 def test_curves_speeds_and_reversing_up_to_the_last_released_node(bench):
@@ -136,3 +138,10 @@ def test_an_order_that_goes_nowhere_is_done_at_once(bench):
     bench.give(order((0, 0), (0.01, 0), update=1))
     assert (bench.state["lastNodeId"], bench.state["nodeStates"]) == ("n1", [])
     assert bench.stays()
+
+
+def test_the_manuals_order_is_driven_before_the_heading_is_known(make_bench):
+    bench = make_bench(start={"surveyed": False, "heading_deg": 5})
+    assert not bench.outputs.heading_confirmed
+    bench.give(json.loads(example("fleet", "json")))
+    bench.arrive(8, 0)
