@@ -90,7 +90,8 @@ def _ground(given: GivenRoute, origin: Origin | None) -> Floats | None:
     if given.ground is None or given.made_about is None or origin is None:
         return given.ground
     made_m, now_m = (each.height_m - each.map_m[2] for each in (given.made_about, origin))
-    return given.ground + np.array([made_m - now_m, 0, 0])
+    ground: Floats = given.ground + np.array([made_m - now_m, 0, 0])
+    return ground
 
 
 def _points_m(path: Path, given: GivenRoute, origin: Origin | None) -> Floats:

@@ -73,7 +73,7 @@ class Survey:
             for step_m, curvature_per_m in self._arcs(trial):
                 place = along_arc(place, yaw_rad, curvature_per_m, step_m)
                 yaw_rad = yaw_rad + curvature_per_m * step_m
-                stop_m = self.stop_m(trial.speed_m_s) * (step_m > 0)
+                stop_m: Floats = np.where(step_m > 0, self.stop_m(trial.speed_m_s), 0.0)
                 visited += [place, along_arc(place, yaw_rad, curvature_per_m, stop_m)]
             stop_m = self.stop_m(trial.speed_m_s) * np.linspace(0.5, 1, VEHICLES)
             place = along_arc(place, yaw_rad, curvature_per_m, stop_m)
@@ -88,8 +88,8 @@ class Survey:
     def _arcs(self, trial: Trial) -> list[tuple[Floats, Floats]]:
         """Each vehicle's step and curvature. One that has passed the threshold goes no further."""
         parameters, speed_m_s = self._parameters, trial.speed_m_s
-        run_up_m = speed_m_s**2 / (2 * gaining_m_s2(parameters))
-        run_up_m += speed_m_s * (STEADY_S + np.linspace(-0.5, 1.5, VEHICLES))
+        gaining_m = speed_m_s**2 / (2 * gaining_m_s2(parameters))
+        run_up_m: Floats = gaining_m + speed_m_s * (STEADY_S + np.linspace(-0.5, 1.5, VEHICLES))
         arcs = [(run_up_m / 20, self._curvature_per_m(0.0, speed_m_s / 2))] * 20
         step_s, going = steering_s(self._settings) / STEPS, np.ones(VEHICLES, bool)
         for step in range(STEPS):
