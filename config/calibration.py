@@ -104,6 +104,13 @@ def steps_in_force(path: Path, subject: Subject, settings: Settings) -> list[Ste
     return kept
 
 
+def overriding(settings_file: Path, key: str) -> str:
+    """A warning, if editing that key in the settings file would change nothing."""
+    path = REAL.path(settings_file)
+    names = [name for name, step in read_steps(path, REAL).items() if key in step.values]
+    return f"{path.name} overrules it: delete its step `{names[0]}` too." if names else ""
+
+
 def check_writable(path: Path) -> None:
     """So that nobody drives a step whose result cannot be kept."""
     with _refusing(path), TemporaryFile(dir=path.parent):

@@ -45,6 +45,18 @@ def load_settings(
     return _resolved(layers) if steps else settings
 
 
+def overruled(base: Mapping[str, Any], file: Path) -> list[str]:
+    """The keys of a scenario's settings that a file sets otherwise."""
+    layer = read_yaml(file)
+    return [
+        f"{name}.{key}"
+        for name, section in base.items()
+        if isinstance(section, Mapping) and isinstance(layer.get(name), Mapping)
+        for key, value in section.items()
+        if layer[name].get(key, value) != value
+    ]
+
+
 def _resolved(layers: Sequence[tuple[str, Mapping[str, Any], Path]]) -> Settings:
     given: dict[str, Any] = {}
     blame: dict[str, str] = {}

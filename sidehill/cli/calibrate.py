@@ -1,6 +1,5 @@
 """`sidehill calibrate`."""
 
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from enum import StrEnum
@@ -12,7 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from config.errors import InputError
-from sidehill.cli.common import Config, Json, Overrides, compiling, finite, show, telling
+from sidehill.cli.common import (
+    Config,
+    Json,
+    Overrides,
+    compiling,
+    finite,
+    scenario_under,
+    show,
+    telling,
+)
+from sidehill.keyboard import ask
 
 if TYPE_CHECKING:
     from sidehill.commissioning.calibration.session import Session
@@ -54,12 +63,9 @@ class Keyboard:
             request = f"Give a number of {unit}, like 10.25."
 
     def _line(self, request: str, otherwise: str) -> str:
-        self._tell(request)
-        # Unbuffered: a thread that waits in a buffered read would crash the exit after a Ctrl-C.
-        line: bytes = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer).readline()
-        if not line:
+        if not (line := ask(request, self._tell)):
             raise InputError(f"There is nobody to answer. Run it at a terminal, {otherwise}.")
-        return line.decode(errors="replace").strip()
+        return line.strip()
 
 
 def calibrate(
@@ -83,7 +89,6 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Measure the IMU, wheels, steering, tyres and drive, and keep that beside the settings."""
-    from hil.scenario import load_scenario
     from sidehill.commissioning.calibration.session import STEPS, Session
 
     if not sim and (config is None or seed is not None):
@@ -92,7 +97,7 @@ def calibrate(
         )
     if sim and mass:
         raise InputError("--mass is for a real vehicle. A simulated one is weighed for you.")
-    scenario = load_scenario(sim) if sim else None
+    scenario = scenario_under(config, sim) if sim else None
     if scenario and seed is not None:
         scenario = scenario.model_copy(update={"seed": seed})
     with ExitStack() as stack:

@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from math import isfinite
 from pathlib import Path
 from threading import Timer
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from config.errors import InputError
+
+if TYPE_CHECKING:
+    from hil.scenario import Scenario
 
 
 def finite(value: float | None) -> float | None:
@@ -61,6 +64,17 @@ def show(result: Mapping[str, object], as_json: bool, *lines: str) -> None:
 def tell(message: str) -> None:
     """Progress goes to stderr, and leaves stdout to the result."""
     typer.echo(message, err=True)
+
+
+def scenario_under(config: Path | None, name: str) -> "Scenario":
+    """A whole settings file replaces the vehicle that a scenario was written for, so say so."""
+    from config.loading import overruled
+    from hil.scenario import load_scenario
+
+    scenario = load_scenario(name)
+    if config and (keys := overruled(scenario.settings, config)):
+        tell(f"{config} overrules the scenario's {', '.join(keys)}.")
+    return scenario
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def dashboard(
     from sidehill.dashboard.server import serve
     from sidehill.mqtt.connection import Connector
 
-    connector = Connector(load_settings(config, overrides or ()).mqtt)
+    connector = Connector(load_settings(config, overrides or (), calibration=None).mqtt)
 
     async def run(tell: Callable[[str], None]) -> None:
         ended = asyncio.Event()

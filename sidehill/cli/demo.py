@@ -8,7 +8,15 @@ from urllib.parse import urlsplit
 
 import typer
 
-from sidehill.cli.common import Config, Duration, Json, Overrides, compiling, telling
+from sidehill.cli.common import (
+    Config,
+    Duration,
+    Json,
+    Overrides,
+    compiling,
+    scenario_under,
+    telling,
+)
 from sidehill.cli.dashboard import USUAL_PORT
 from sidehill.cli.run import finish
 
@@ -32,7 +40,6 @@ def demo(
     import asyncio
 
     from config.loading import load_settings
-    from hil.scenario import load_scenario
     from sidehill.core import compile_step
     from sidehill.dashboard.address import open_browser
     from sidehill.dashboard.beside import dashboard_beside
@@ -43,7 +50,7 @@ def demo(
     from sidehill.simulation.staging import stage
     from sidehill.terminal import display
 
-    scenario = load_scenario("hillside")
+    scenario = scenario_under(config, "hillside")
     wanted = load_settings(config, overrides or (), scenario.settings)
     with compiling():
         compile_step(wanted)

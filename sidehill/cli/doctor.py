@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sidehill.cli.common import Config, Json, Overrides, compiling, show, tell
+from sidehill.cli.common import Config, Json, Overrides, compiling, scenario_under, show, tell
 
 HEADINGS = {"host": "This host", "vehicle": "The vehicle"}
 SIMULATED_HEADINGS = {
@@ -31,16 +31,18 @@ def doctor(
 
     Nothing moves until you confirm that the wheels are off the ground.
     """
+    from config.calibration import Subject, overriding
     from config.loading import load_settings
-    from hil.scenario import load_scenario
     from sidehill.commissioning.doctor.simulated import Workshop
     from sidehill.commissioning.doctor.visit import visit_real, visit_simulated
 
     if sim is None:
-        visit = visit_real(load_settings(config, overrides or ()), on_stands)
+        # Wiring is checked before it is calibrated anew, so an outdated step is passed over.
+        settings = load_settings(config, overrides or (), calibration=Subject(recalibrating=True))
+        visit = visit_real(settings, on_stands)
     else:
         with compiling():
-            visit = visit_simulated(Workshop(load_scenario(sim), config, overrides or ()))
+            visit = visit_simulated(Workshop(scenario_under(config, sim), config, overrides or ()))
     say = tell if as_json else typer.echo
     checks: list[dict[str, str]] = []
     for part, check in visit:
@@ -51,6 +53,8 @@ def doctor(
         say(f"  {status:<8}{check.name:<15}{check.found}")
         if check.remedy:
             say(f"{'':25}{check.remedy}")
+        if config and not sim and (note := overriding(config, check.setting.partition("=")[0])):
+            say(f"{'':25}{note}")
     count = Counter(check["status"] for check in checks)
     totals = {
         "passed": count["ok"],

@@ -23,6 +23,7 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Write a settings file, with every key explained."""
+    from config.calibration import REAL
     from sidehill.commissioning.settings_file import commented, first_settings
 
     settings = first_settings(preset, vehicle, overrides or ())
@@ -42,6 +43,9 @@ def init(
         "Autoware's file gives only dimensions. The centre of gravity is a guess from them, the "
         f"mass is {settings.body.mass_kg:g} kg and the brake {settings.brake.max_force_n:g} N."
         if vehicle
+        else "",
+        f"{REAL.path(file).name} overrules it. Delete that if this is another vehicle."
+        if REAL.path(file).exists()
         else "",
         f"Then run: sidehill doctor --config {shlex.quote(str(file))}",
     )

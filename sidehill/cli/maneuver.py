@@ -7,7 +7,18 @@ from typing import Annotated, Any
 import typer
 
 from config.errors import InputError
-from sidehill.cli.common import Config, Json, Overrides, Report, compiling, show, tell, telling
+from sidehill.cli.common import (
+    Config,
+    Json,
+    Overrides,
+    Report,
+    compiling,
+    scenario_under,
+    show,
+    tell,
+    telling,
+)
+from sidehill.keyboard import ask
 
 app = typer.Typer(name="maneuver", help="Test how the vehicle handles.", no_args_is_help=True)
 
@@ -58,7 +69,6 @@ def sis(
 ) -> None:
     """Slowly increasing steer: measure the understeer gradient. It first says the room needed."""
     from config.loading import load_settings
-    from hil.scenario import load_scenario
     from sidehill.commissioning import sis_hosts, sis_result
     from sidehill.commissioning.sis import SlowlyIncreasingSteer
     from sidehill.commissioning.understeer import fit_understeer
@@ -85,7 +95,7 @@ def sis(
     truth = {}
     if sim is not None:
         with compiling():
-            staged = stage(load_scenario(sim), config=config, overrides=changes, seed=seed)
+            staged = stage(scenario_under(config, sim), config=config, overrides=changes, seed=seed)
             procedure = SlowlyIncreasingSteer(staged.world.settings, tell)
             compile_step(procedure.settings)
         tell(procedure.announcement())
@@ -156,7 +166,4 @@ def _check_outputs(
 
 
 def _confirm(question: str) -> bool:
-    try:
-        return typer.confirm(question, err=True)
-    except typer.Abort:  # there is nobody to answer
-        return False
+    return ask(f"{question} [y/N]", tell).strip().lower() in ("y", "yes")

@@ -16,6 +16,7 @@ from sidehill.cli.common import (
     TerrainFile,
     compiling,
     finite,
+    scenario_under,
     show,
     tell,
     telling,
@@ -170,14 +171,13 @@ def teach(
 def _simulated_drive(
     name: str, seed: int | None, out: Path, config: Path | None, overrides: list[str]
 ) -> "Drive":
-    from hil.scenario import load_scenario
     from sidehill.commissioning.teach_operator import Operator
     from sidehill.core import compile_step
     from sidehill.output_file import refuse_to_overwrite
     from sidehill.simulation.lockstep import LockStep
     from sidehill.simulation.staging import stage
 
-    scenario = load_scenario(name).model_copy(update={"mapped": False})
+    scenario = scenario_under(config, name).model_copy(update={"mapped": False})
     files = (
         Path(each) for each in (name, scenario.route, scenario.terrain) if isinstance(each, str)
     )

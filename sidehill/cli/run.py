@@ -13,6 +13,7 @@ from sidehill.cli.common import (
     RouteFile,
     TerrainFile,
     compiling,
+    scenario_under,
     show,
     telling,
 )
@@ -37,7 +38,6 @@ def run(
 
     from config.loading import load_settings
     from controller.planning.prepare import Prepared
-    from hil.scenario import load_scenario
     from sidehill.core import compile_step
     from sidehill.routes import prepare_files
     from sidehill.service.devices import require_devices
@@ -49,7 +49,7 @@ def run(
     with compiling():
         if sim:
             staged = stage(
-                load_scenario(sim),
+                scenario_under(config, sim),
                 config=config,
                 overrides=overrides or (),
                 route_file=route,

@@ -40,7 +40,7 @@ def send(
     from config.loading import load_settings
     from sidehill.mqtt.sender import NoAnswerError, sender
 
-    settings = load_settings(config, overrides or ())
+    settings = load_settings(config, overrides or (), calibration=None)  # which must bar no stop
     name = name.lower().replace("e-stop", "estop").replace("-", "_")
     command = None if name == "rtcm" else _command(name, words or [], settings.route)
 

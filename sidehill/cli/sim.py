@@ -15,6 +15,7 @@ from sidehill.cli.common import (
     RouteFile,
     TerrainFile,
     compiling,
+    scenario_under,
     show,
 )
 
@@ -33,7 +34,6 @@ def sim(
     as_json: Json = False,
 ) -> None:
     """Drive one scenario on simulated hardware, faster than real time, and score the true error."""
-    from hil.scenario import load_scenario
     from sidehill.core import compile_step
     from sidehill.output_file import refuse_to_overwrite
     from sidehill.report import outcome
@@ -49,7 +49,7 @@ def sim(
         check_destination(report, log, *inputs)
     with compiling():
         staged = stage(
-            load_scenario(scenario),
+            scenario_under(config, scenario),
             config=config,
             overrides=overrides or (),
             route_file=route,

@@ -71,8 +71,8 @@ def run_live(job: Job, procedure: Callable[[Bench], Result], world: World | None
             await asyncio.sleep(0.02)
 
     ending = asyncio.run(serve_simulated(job, world, attend) if world else serve(job, attend))
+    if job.interrupted.is_set():  # even as the procedure ended: another may be about to follow
+        raise ServiceEndedError("A signal came, and the vehicle is braked.")
     if not done.done():
-        raise ServiceEndedError(
-            f"It was ended early, with the vehicle braked. {ending['reason']}".strip()
-        )
+        raise ServiceEndedError(ending["reason"])
     return done.result()

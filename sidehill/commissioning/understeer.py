@@ -145,7 +145,8 @@ def _regress(columns: Floats, sigmas: Floats, values: Floats) -> tuple[Floats, F
     """Least squares with a prior of zero. Neighbours that err alike count as fewer points."""
     variance = 1e-6
     for _ in range(4):
-        covariance: Floats = np.linalg.inv(columns.T @ columns / variance + np.diag(sigmas**-2.0))
+        information = columns.T @ columns / variance + np.diag(sigmas**-2.0)
+        covariance: Floats = np.linalg.inv(information).astype(np.float64)
         found = covariance @ columns.T @ values / variance
         misses = values - columns @ found
         alike = float(np.clip(misses[1:] @ misses[:-1] / (misses @ misses + 1e-18), 0.0, 0.95))

@@ -14,6 +14,7 @@ from sidehill.commissioning.calibration.surge import Push, fit_push
 MASS_REQUEST = "How many kilograms does it weigh, as it stands? It drives when you answer."
 TURNING_PARTS = 0.08  # the wheels and the rotor take a share of the force, which is not seen
 MAX_SIGMA = 0.15
+MAX_OVERWEIGHT = 1.25
 MAX_FACTOR = 2.0
 
 
@@ -27,6 +28,11 @@ class Surges:
 def perform(pilot: Pilot, person: Person) -> Surges:
     pilot.get_ready()
     mass_kg = pilot.ask(lambda: person.weigh_kg(MASS_REQUEST))
+    heaviest_kg = pilot.settings.body.mass_kg
+    require(
+        mass_kg < MAX_OVERWEIGHT * heaviest_kg,
+        f"{mass_kg:g} kg is well over body.mass_kg, {heaviest_kg:g}. Correct one of them.",
+    )
     pilot.stand()
     return Surges(pilot.recording, pilot.out_and_back(pilot.lane.surging()), mass_kg)
 

@@ -136,6 +136,8 @@ class Pilot:
             or (self._in_hand and outputs.mode != Mode.MANUAL)
         ):
             raise HaltedError(explain(outputs.reason, outputs.reason_value)[1] or "It was halted.")
+        if inputs.broker_lost:
+            raise HaltedError("The MQTT broker is out of reach, so nobody could send a stop.")
         if inputs.command in (Command.STOP, Command.PAUSE):
             raise HaltedError("It was told to stop.")
         if inputs.command == Command.MANUAL and outputs.verdict:

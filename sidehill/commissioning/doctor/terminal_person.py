@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from threading import Thread
 
 from sidehill.commissioning.doctor.person import AbandonedError, Question, Task
+from sidehill.keyboard import ask
 
 NOBODY = "The input ended, and they need a person to answer."
 
@@ -44,7 +46,4 @@ def _yes_or_no(question: Question) -> bool | None:
 
 
 def _ask(prompt: str) -> str:
-    """Empty once the input has ended. Unbuffered, so that an exit never waits for its lock."""
-    print(f"\n{prompt} ", end="", file=sys.stderr, flush=True)
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
-        return keyboard.readline().decode(errors="replace")
+    return ask(f"\n{prompt} ", partial(print, end="", file=sys.stderr, flush=True))
