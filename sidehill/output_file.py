@@ -17,12 +17,12 @@ def refuse_to_overwrite(option: str, path: Path | None, *inputs: Path | None) ->
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path, option: str = "it") -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(
-            f"{path}: cannot be written ({error.strerror}). Give another path."
+            f"{path}: cannot be written ({error.strerror}). Give {option} another path."
         ) from None

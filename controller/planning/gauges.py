@@ -11,7 +11,7 @@ from config.layout import Floats, Record, Table
 from config.settings import Settings
 from controller.bounds import TIPPING_SHARE, tipping_along
 from controller.course import Course
-from controller.grip import rear_grip_g
+from controller.grip import MAX_UNBRAKED_G, rear_grip_g
 from controller.ground import Stance, survey
 from controller.jit import entry
 from controller.maths import G_M_S2
@@ -79,7 +79,11 @@ def _forces(
     climbing_g = -directions * np.sin(pitch_rad)
     needed_n = weight_n * np.maximum(climbing_g + vehicle.rolling_resistance, -climbing_g)
     yield Gauge("motor", needed_n, FORCE_SHARE * vehicle.max_force_n)
-    yield Gauge("brake", weight_n * abs(climbing_g), FORCE_SHARE * vehicle.brake_force_n)
+    if vehicle.brake_force_n > 0:
+        yield Gauge("brake", weight_n * abs(climbing_g), FORCE_SHARE * vehicle.brake_force_n)
+    else:  # only rolling drag holds it, and it may roll off whichever way the ground falls
+        held_rad = min(max(vehicle.rolling_resistance, 1e-6), MAX_UNBRAKED_G)
+        yield Gauge("no_brake", np.arccos(np.cos(roll_rad) * np.cos(pitch_rad)), held_rad)
     grip_g = np.empty_like(roll_rad)
     pulling = climbing_g > -vehicle.rolling_resistance / 2
     _grip_along(parameters.array, directions, pulling, roll_rad, pitch_rad, grip_g)

@@ -44,6 +44,12 @@ KINDS = {
         "The brake has to hold {0:.0f} N, and {1:.0f} N of brake.max_force_n can be counted on. "
         "Find a gentler grade, or carry less.",
     ),
+    "no_brake": Kind(
+        STEEP,
+        "rad",
+        "The ground slopes by {0:.1f}°, and with no brake the vehicle stays put only on {1:.1f}°. "
+        "Keep to the level, or fit a brake.",
+    ),
     "tyres": Kind(
         STEEP,
         "N",

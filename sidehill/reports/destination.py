@@ -10,7 +10,7 @@ OPENING = '<!doctype html>\n<html lang="en" data-generator="sidehill">'
 
 def check_destination(path: Path, *inputs: Path | None) -> None:
     """Call it before the run. It leaves the disk as it was."""
-    with writing(path):
+    with writing(path, "--report"):
         refuse_to_overwrite("--report", path, *inputs)
         if existed := path.exists():
             _check_replaceable(path)
@@ -21,7 +21,7 @@ def check_destination(path: Path, *inputs: Path | None) -> None:
 
 def save(path: Path, page: str) -> None:
     check_destination(path)
-    with writing(path):
+    with writing(path, "--report"):
         path.write_text(page, encoding="utf-8", errors="replace")  # a file's name may be any bytes
 
 

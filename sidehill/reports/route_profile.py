@@ -26,6 +26,7 @@ COLOURS = {
     "rollover": PURPLE,
     "motor": ORANGE,
     "brake": INK,
+    "no_brake": INK,
     "tyres": GREEN,
     "twist": "#d79ad1",
 }

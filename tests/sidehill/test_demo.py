@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 from urllib.request import urlopen
 
-from tests.sidehill.running import LOOPBACK, PATIENCE_S, PREFIX
+from tests.sidehill.running import LOOPBACK, PATIENCE_S
 
 
 def test_mosquitto_sub_sees_it_drive_when_its_ports_are_taken(
@@ -28,7 +28,15 @@ def test_mosquitto_sub_sees_it_drive_when_its_ports_are_taken(
     operator.state(lambda state: state["progress_m"] > 0.1, mode="driving")
 
     def first_message(name):
-        command = [program("mosquitto_sub"), "-h", LOOPBACK, "-p", port, "-t", PREFIX + name]
+        command = [
+            program("mosquitto_sub"),
+            "-h",
+            LOOPBACK,
+            "-p",
+            port,
+            "-t",
+            f"sidehill/agv1/{name}",
+        ]
         return json.loads(subprocess.check_output([*command, "-C", "1"], timeout=PATIENCE_S))
 
     # Another client's subscription to the retained status must not leak to this one.
