@@ -232,3 +232,35 @@ def test_with_a_token_nothing_shows_until_it_is_given(fleet, launch, visit):
     assert service.process.wait(60) == 0
     press(page, "E-STOP")
     says(page, "#notices", "E-stop was NOT SENT")
+
+
+def test_halts_go_out_under_a_second_finger_and_a_failed_estop_stays(fleet, launch, visit):
+    fleet.add("agv1")
+    page, errors, _ = visit(address(launch("dashboard", "--port", "0")), PHONE)
+    becomes(page, "Ready")
+    screen = page.context.new_cdp_session(page)
+
+    def touch(kind, *selectors):
+        boxes = [page.locator(selector).bounding_box() for selector in selectors]
+        points = [{"id": at, "x": box["x"] + 9, "y": box["y"] + 9} for at, box in enumerate(boxes)]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    for name in ("pause", "stop"):
+        button = f"[data-command={name}]"
+        touch("touchStart", "#mode")
+        touch("touchStart", "#mode", button)
+        touch("touchEnd")
+        says(page, "#notices", f"{name.title()} was accepted")
+        page.tap(button)
+        page.press(button, "Enter")
+    wait_until(lambda: len(fleet.commands) >= 6)
+    assert [command["name"] for command in fleet.commands] == ["pause"] * 3 + ["stop"] * 3
+
+    fleet.answer = {"accepted": False, "reason_code": "no_rtk", "reason": "No."}
+    page.tap("#estop")
+    says(page, "#notices", "E-stop was refused")
+    for name in ("stop", "pause", "start", "rejoin"):
+        page.press(f"[data-command={name}]", "Enter")
+        says(page, "#notices", f"{name.title()} was refused")
+    assert "E-stop was refused" in page.inner_text("#notices")
+    assert errors == []

@@ -16,10 +16,12 @@ export class Controls {
 
   constructor(link, manual) {
     Object.assign(this, { link, manual });
-    // On the way down, since a second finger makes no click. A key makes only a click.
-    byId("estop").onpointerdown = () => byId("estop").disabled || this.#order("estop");
-    byId("estop").onclick = (click) => click.detail === 0 && this.#order("estop");
-    for (const button of this.#buttons) button.onclick = () => this.#order(button.dataset.command);
+    onHalt(byId("estop"), () => this.#order("estop"));
+    for (const button of this.#buttons) {
+      const order = () => this.#order(button.dataset.command);
+      if (HALTS.includes(button.dataset.command)) onHalt(button, order);
+      else button.onclick = order;
+    }
     for (const form of document.querySelectorAll("form[data-command]")) {
       onSubmit(form, () => this.#order(form.dataset.command, numbersIn(form)));
     }
@@ -78,6 +80,12 @@ export class Controls {
       write(byId("offer-text"), `It would rejoin at the ring, ${fixed(this.offerM, 1)} m along the route.`);
     }
   }
+}
+
+/** On the way down, since a second finger makes no click. A key makes only a click. */
+function onHalt(button, act) {
+  button.onpointerdown = () => button.disabled || act();
+  button.onclick = (click) => click.detail === 0 && act();
 }
 
 export function onSubmit(form, act) {

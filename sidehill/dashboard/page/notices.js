@@ -26,9 +26,11 @@ export function announce(vehicle, name, ack) {
   write(notice, `${vehicle.id}: ${verdict(name, ack)}`, ack.accepted ? "good" : "bad");
   notice.onclick = dismiss;
   shown.get(key)?.click();
-  if (shown.size >= MAX_SHOWN) shown.values().next().value.click();
+  const passing = [...shown.values()].filter((each) => !("stays" in each.dataset));
+  if (passing.length >= MAX_SHOWN) passing[0].click();
   shown.set(key, notice);
   byId("notices").prepend(notice);
   // A failed e-stop stays until someone has read it.
-  if (ack.accepted || name !== "estop") setTimeout(dismiss, ack.accepted ? 2000 : 12000);
+  if (!ack.accepted && name === "estop") notice.dataset.stays = "";
+  else setTimeout(dismiss, ack.accepted ? 2000 : 12000);
 }
