@@ -6,10 +6,41 @@ import numpy as np
 
 from controller.planning.plane import Indices, Points, Reals
 
+FAINT_M_S = 0.05  # below this, a recorded speed's sign may be noise
+
 
 def split(points: Points, speeds_m_s: Reals, standstill_m: float) -> list[tuple[int, int, int]]:
     """Each leg's first point, last point and direction."""
-    signs = np.sign(speeds_m_s[:-1])
+    signs = _moving(points, np.sign(speeds_m_s[:-1]), standstill_m)
+    bounds, _ = _runs(points, signs)
+    sizes_m_s = np.abs(speeds_m_s[:-1])
+    for first, cusp, last in zip(bounds, bounds[1:], bounds[2:], strict=False):
+        behind = _leaving(points[first : cusp + 1][::-1], standstill_m)
+        ahead = _leaving(points[cusp : last + 1], standstill_m)
+        if (behind * ahead.conjugate()).real <= 0:  # the points do not double back
+            sides = np.arange(first, cusp)[::-1], np.arange(cusp, last)
+            signs[_faint_segments(sides, sizes_m_s)] = 0
+    bounds, directions = _runs(points, signs)
+    return list(zip(bounds[:-1].tolist(), bounds[1:].tolist(), directions, strict=True))
+
+
+def _leaving(points: Points, standstill_m: float) -> complex:
+    """The way that the points go from the first, once they are clear of it."""
+    offsets = points - points[0]
+    return complex(offsets[np.minimum(np.abs(offsets), 3 * standstill_m).argmax()])
+
+
+def _faint_segments(sides: tuple[Indices, Indices], sizes_m_s: Reals) -> Indices:
+    """Those next to a cusp, on the slower side that has any. Sides are listed from the cusp."""
+    for side in sorted(sides, key=lambda side: (sizes_m_s[side].max(), len(side))):
+        faint: Indices = side[np.logical_and.accumulate(sizes_m_s[side] < FAINT_M_S)]
+        if sizes_m_s[faint].any():
+            break
+    return faint
+
+
+def _moving(points: Points, signs: Reals, standstill_m: float) -> Reals:
+    """The signs, with zero for the runs that go nowhere."""
     bounds, _ = _runs(points, signs)
     extents_m = np.array([np.abs(points[a : b + 1] - points[a]).max() for a, b in pairwise(bounds)])
     # A recorded speed flickers about zero while the vehicle stands. That makes no leg, and
@@ -17,8 +48,8 @@ def split(points: Points, speeds_m_s: Reals, standstill_m: float) -> list[tuple[
     short = np.pad(extents_m < 3 * standstill_m, 1)
     least_m = np.where(short[:-2] | short[2:], 3 * standstill_m, standstill_m)
     moves = extents_m >= np.minimum(least_m, extents_m.max() / 2)
-    bounds, directions = _runs(points, signs * np.repeat(moves, np.diff(bounds)))
-    return list(zip(bounds[:-1].tolist(), bounds[1:].tolist(), directions, strict=True))
+    moving: Reals = signs * np.repeat(moves, np.diff(bounds))
+    return moving
 
 
 def _runs(points: Points, signs: Reals) -> tuple[Indices, list[int]]:
