@@ -3,15 +3,22 @@
 import asyncio
 import codecs
 import json
+import re
+from collections.abc import AsyncIterator
 
 from aiohttp import StreamReader
 from pydantic import BaseModel, Field, Json, JsonValue
 
+from config.errors import InputError
+from config.file_options import RouteOptions
+from config.yaml_file import checked
 from sidehill.dashboard.fleet import Entry
 from sidehill.dashboard.link import NotSentError
 from sidehill.mqtt.incoming import MAX_ROUTE_BYTES
 
 PIECE_BYTES = 65_536
+START_BYTES = 256
+XML_ENCODING = re.compile(r"""(\A\s*<\?xml[^>]*?encoding\s*=\s*["'])([\w.-]+)""")
 
 
 class Upload(BaseModel):
@@ -29,20 +36,37 @@ def check_at_rest(entry: Entry) -> None:
 
 
 async def load_route_command(upload: Upload, file: StreamReader) -> bytearray:
+    """A command holds text, so the file's encoding ends here."""
+    options = dict(upload.options)
+    encoding = options.pop("encoding", None)
     head = {"id": upload.id, "name": "load_route", "file_name": upload.file_name[-200:]}
-    empty = json.dumps({**head, "options": upload.options, "text": ""})
+    empty = json.dumps({**head, "options": options, "text": ""})
     command, ending = bytearray(empty[:-2].encode()), empty[-2:].encode()
-    decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
-    while True:
-        piece = await file.read(PIECE_BYTES)
-        text = decoder.decode(piece, final=not piece)
-        command += json.dumps(text, ensure_ascii=False)[1:-1].encode()
-        if len(command) + len(ending) > MAX_ROUTE_BYTES:
-            raise NotSentError(
-                f"As a message it is over the limit of {MAX_ROUTE_BYTES / 1e6:g} MB. "
-                "Use a smaller file."
-            )
-        if not piece:
-            command += ending
-            return command
-        await asyncio.sleep(0)
+    try:
+        async for text in _texts(file, encoding):
+            command += json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
+            if len(command) + len(ending) > MAX_ROUTE_BYTES:
+                raise NotSentError(
+                    f"As a message it is over the limit of {MAX_ROUTE_BYTES / 1e6:g} MB. "
+                    "Use a smaller file."
+                )
+            await asyncio.sleep(0)
+    except (InputError, UnicodeError) as error:
+        raise NotSentError(f"It cannot be decoded: {error}") from None
+    command += ending
+    return command
+
+
+async def _texts(file: StreamReader, encoding: JsonValue) -> AsyncIterator[str]:
+    start = b""
+    while len(start) < START_BYTES and (piece := await file.read(PIECE_BYTES)):
+        start += piece
+    if not encoding and (declared := XML_ENCODING.match(start.decode("ascii", "replace"))):
+        encoding = declared[2]
+    named = checked(RouteOptions, {"encoding": encoding}, "the file").encoding
+    decoder = codecs.getincrementaldecoder(named or json.detect_encoding(start))("replace")
+    # The vehicle saves the text as UTF-8, and a GPX file must then say so.
+    yield XML_ENCODING.sub(r"\1UTF-8", decoder.decode(start).removeprefix("\ufeff"))
+    while piece := await file.read(PIECE_BYTES):
+        yield decoder.decode(piece)
+    yield decoder.decode(b"", final=True)
