@@ -29,6 +29,7 @@ class RouteOptions(Section):
     speed_unit: Literal["m/s", "km/h", "mph", "ignore"] | None = None
     track: str | None = None
     encoding: str | None = None
+    decimal_comma: bool = False
     laps: int | Literal["forever"] = 1
 
     @property

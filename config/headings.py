@@ -5,6 +5,10 @@ import unicodedata
 
 SPELLINGS = {
     "m": "meters?|metres?",
+    "mm": "millimeters?|millimetres?",
+    "cm": "centimeters?|centimetres?",
+    "km": "kilometers?|kilometres?",
+    "ft": "feet|foot",
     "s": "sec|secs|seconds?",
     "m_s": "mps|m_per_s|m_s_1",
     "m_s2": "mps2|m_s_s|m_s_2",

@@ -80,6 +80,10 @@ def _unknown_key(key: str, siblings: Models, root: type[BaseModel]) -> str:
     known = [name for model in siblings for name in model.model_fields]
     elsewhere = [path for name, path in _key_paths(root) if name == key.rpartition(".")[2]]
     if elsewhere and key not in known and not issubclass(root, RootModel):
+        if "." in key:
+            *sections, name = (key if key in elsewhere else elsewhere[0]).split(".")
+            nested = "".join(f"{each}: {{" for each in sections) + f"{name}: …"
+            return f"a file nests its keys, with no dots; write {nested}{'}' * len(sections)}"
         return f"unknown key here; it belongs at {' or '.join(dict.fromkeys(elsewhere))}"
     nearest = [name for name in known if name.startswith(f"{key}_")]
     if nearest := nearest or get_close_matches(key, known, n=1):

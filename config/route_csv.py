@@ -10,8 +10,17 @@ from config.file_options import RouteOptions
 from config.files import quoted
 from config.frames import DEGREES, on_the_globe
 from config.layout import Floats
+from config.numerals import number_in
 from config.route import Stop
-from config.route_given import MAX_POINTS, GivenRoute, checked_stop, with_stated_coordinates
+from config.route_given import (
+    MAX_POINTS,
+    NO,
+    S_PER_UNIT,
+    YES,
+    GivenRoute,
+    checked_stop,
+    with_stated_coordinates,
+)
 from config.route_ground import ground_columns, ground_from
 from config.route_header import M_PER_UNIT, column_of, route_header, unit_of
 from config.route_origin import stated_origin
@@ -20,9 +29,7 @@ from config.table import Table
 from config.table_header import MAX_HEADER_LINE, count_numbers, split
 
 MAX_BYTES = 200_000_000
-S_PER_UNIT = {"": 1.0, "s": 1.0, "ms": 0.001, "min": 60.0}
 MAX_SPAN_DEG = 0.5  # in degrees that is 50 km, and in metres less than the vehicle
-NO, YES = {"0", "0.0", "false", "no"}, {"1", "1.0", "true", "yes"}
 
 
 def read_csv_route(path: Path, options: RouteOptions) -> GivenRoute:
@@ -37,6 +44,7 @@ def read_csv_route(path: Path, options: RouteOptions) -> GivenRoute:
         parsers={columns["stop"]: lambda cell: names.setdefault(cell.strip(), len(names))}
         if "stop" in columns
         else None,
+        decimal_comma=options.decimal_comma,
     )
     empty = np.full(len(values), np.nan)
     cells = dict(zip(columns, values.T, strict=True))
@@ -115,8 +123,13 @@ def _stops(
     if "wait" in columns:
         waits = waits * S_PER_UNIT[unit_of(table.header, "wait", columns["wait"])]
     words = {name.lower() for name in set(names)}
-    flags = bool(words & NO) and words <= NO | YES | {""}
-    marked = np.array([name.lower() in YES if flags else bool(name) for name in names], bool)
+    flags = bool(words - {""}) and words <= NO | YES
+    is_station = "stop" in columns and table.header.keys[columns["stop"]] == "station"
+    if is_station and not flags and all(number_in(word) is not None for word in words):
+        # A surveyor's station is the distance along the line, unless zeros fill the gaps.
+        names = names if sum(name in NO for name in names) > 1 else [""] * len(names)
+    names = ["" if name.lower() in NO else name for name in names]
+    marked = np.array([bool(name) for name in names], bool)
     # A column of waits is often filled with zeros between the stops.
     points = np.flatnonzero(marked | (np.nan_to_num(waits) != 0))
     return tuple(

@@ -13,11 +13,14 @@ from config.errors import InputError
 from config.file_options import RouteOptions
 from config.files import open_text, quoted
 from config.frames import DEGREES
+from config.headings import heading_key
 from config.layout import Floats
 from config.numerals import number_in
 from config.route import Stop
-from config.route_given import M_S_PER_UNIT, MAX_POINTS, GivenRoute, checked_stop
+from config.route_given import MAX_POINTS, NO, S_PER_UNIT, YES, GivenRoute, checked_stop
+from config.route_header import NAMES
 from config.route_lines import MAX_BYTES, Line, Mark, route_along
+from config.route_speed import m_s_per_unit, speed_among
 
 MEMBERS = {"featurecollection": "features", "geometrycollection": "geometries"}
 KINDS = ("linestring", "polygon", "point")
@@ -69,8 +72,8 @@ def _parts(path: Path, node: Any, place: str, properties: dict[str, Any]) -> Ite
     elif kind == "feature":
         given = node["properties"] if isinstance(node.get("properties"), dict) else {}
         if node.get("geometry") is not None:
-            lower = {key.lower(): value for key, value in given.items()}
-            yield from _parts(path, node["geometry"], place, lower)
+            keyed = {heading_key(key): value for key, value in given.items()}
+            yield from _parts(path, node["geometry"], place, keyed)
     elif (single := kind.removeprefix("multi")) in KINDS:
         coordinates = _list(path, place, node.get("coordinates"))
         for number, shape in enumerate([coordinates] if single == kind else coordinates, 1):
@@ -124,21 +127,32 @@ def _name(value: Any) -> str:
 
 
 def _line(path: Path, part: Part, options: RouteOptions) -> Line:
-    unit = options.speed_unit or "m/s"
-    speed_m_s = (
-        math.nan if unit == "ignore" else _property(path, part, "speed") * M_S_PER_UNIT[unit]
-    )
-    limit_m_s = math.inf if math.isnan(speed_m_s) else speed_m_s
+    place, limit_m_s = f"{path}, {part.place}", math.inf
+    keys = [key for key, value in part.properties.items() if value not in (None, "")]
+    # A line may leave its speed empty, where others in the file have one.
+    empty = heading_key(options.speed_column or "") in part.properties.keys() - keys
+    if not empty and (index := speed_among(place, keys, options)) is not None:
+        scale = m_s_per_unit(place, keys[index], options, None)
+        limit_m_s = _property(path, part, keys[index]) * scale
     name = _name(part.properties.get("name"))
     return Line(part.place, name, _rows(path, part), (), limit_m_s, part.continues)
 
 
 def _stop(path: Path, part: Part, index: int) -> Stop | None:
     """`stop` is its name, or true to go by `name`."""
-    stop, wait_s = part.properties.get("stop"), _property(path, part, "wait_s")
-    if not stop and (math.isnan(wait_s) or wait_s == 0):
+    given = {key: value for key, value in part.properties.items() if value not in (None, "")}
+    words = [_name(value) for key, value in given.items() if NAMES["stop"].fullmatch(key)]
+    words = [word for word in words if word.lower() not in NO]
+    waits_s = (
+        _property(path, part, key) * S_PER_UNIT[match["unit"] or ""]
+        for key in given
+        if (match := NAMES["wait"].fullmatch(key))
+    )
+    wait_s = next(waits_s, math.nan)
+    if not words and (math.isnan(wait_s) or wait_s == 0):
         return None
-    name = _name(stop if stop and stop is not True else part.properties.get("name"))
+    names = (word for word in words if word.lower() not in YES)
+    name = next(names, _name(given.get("name")) or next(filter(str.isdecimal, words), ""))
     return checked_stop(f"{path}, {part.place}", index, name, wait_s)
 
 

@@ -20,6 +20,11 @@ MAX_STOPS = 1000
 MAX_NAME_LENGTH = 200
 MAX_WAIT_S = 86_400.0
 M_S_PER_UNIT = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
+S_PER_UNIT = {"": 1.0, "s": 1.0, "ms": 0.001, "min": 60.0}
+# What people and spreadsheets write for a stop with no name, and for no stop.
+YES = {"1", "1.0", "1,0", "true", "yes", "y", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
+NO = {"", "0", "0.0", "0,0", "0.00", "false", "no", "n", "falsch", "nein", "faux", "non", "falso"}
+NO |= {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,16 @@
 """Which column of a route's CSV is which, whether or not it has a header."""
 
 import re
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from config.errors import InputError
 from config.file_options import RouteOptions
 from config.files import quoted
+from config.headings import heading_key
 from config.numerals import number_in
+from config.route_speed import is_speed
 from config.table_header import Header, best_header, count_numbers, holds_cells, split
 
 M_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048}
@@ -19,8 +23,10 @@ NAMES = {
     "lon": re.compile(rf"{WHOSE}(?:lon|lng|long|longitude){ANGLE}"),
     "lat": re.compile(rf"{WHOSE}(?:lat|latitude){ANGLE}"),
     "height": re.compile(r"(?:alt|altitude|ele|elevation|height)(?:_m)?"),
-    "stop": re.compile(r"(?:stop|station)_name|stops?"),
-    "wait": re.compile(r"(?:wait|dwell)(?:_time)?(?:_(?P<unit>s|ms|min))?"),
+    "stop": re.compile(r"(?:stop|station|halt)(?:s|_name|_flag)?"),
+    "wait": re.compile(
+        r"(?:(?:wait|dwell|pause)(?:_time|_duration)?|stop_duration)(?:_(?P<unit>s|ms|min))?"
+    ),
     "ground_height": re.compile(r"ground_height(?:_m)?"),
     "ground_rise_x": re.compile(r"ground_rise_x_(?:deg|degrees|°)"),
     "ground_rise_y": re.compile(r"ground_rise_y_(?:deg|degrees|°)"),
@@ -28,6 +34,11 @@ NAMES = {
 # Autoware.AI's two forms with no header. Their first row has no velocity.
 AUTOWARE = {4: "x,y,z,velocity_km_h", 5: "x,y,z,yaw,velocity_km_h"}
 AXIS = re.compile(r"\b(?:[xyen]|lat|lon|north|east)(?:\b|_)", re.IGNORECASE)
+OTHER_UNIT = re.compile(
+    r"\s*(?:[xy]|east(?:ing)?|north(?:ing)?)"
+    r"(?:\s*[(\[](.+)[)\]]|[\s_]+(in|inch(?:es)?|yds?|yards?|mi|miles?|dm|px|pixels?))\s*",
+    re.IGNORECASE,
+)
 NAME_THEM = "Name the columns in order, as in --set route.columns=x,y,speed or lat,lon,skip"
 
 
@@ -48,7 +59,7 @@ def unit_of(header: Header, name: str, column: int) -> str:
 def route_header(path: Path, options: RouteOptions, top: list[str]) -> Header:
     named = best_header(top, lambda key: any(name.fullmatch(key) for name in NAMES.values()))
     if _places_points(named) and not _is_prose(named, top):
-        return named
+        return _with_stated_names(named, options.columns or ())
     separator = max(";\t|, ", key=lambda each: _numeric_share(top, each))
     rows = {line: _cells(text, separator) for line, text in enumerate(top, 1) if holds_cells(text)}
     width = max(map(len, list(rows.values())[-5:]), default=0)
@@ -67,6 +78,24 @@ def route_header(path: Path, options: RouteOptions, top: list[str]) -> Header:
     if not _places_points(header):
         raise InputError(f"{path}: route.columns should name x and y, or lat and lon.")
     return header
+
+
+def _meaning(key: str) -> str | None:
+    others = "speed" if is_speed(key) else key if key in ("z", "yaw") else None
+    return next((name for name in NAMES if NAMES[name].fullmatch(key)), others)
+
+
+def _with_stated_names(header: Header, names: tuple[str, ...]) -> Header:
+    """route.columns names what the header leaves open. A station may be a stop or a distance."""
+    meanings = [None if key == "station" else _meaning(key) for key in header.keys]
+    headings = []
+    for heading, meaning, name in zip_longest(header.headings, meanings, names, fillvalue=""):
+        adds = _meaning(heading_key(name)) not in (None, *meanings)
+        drops = name == "skip" and heading_key(heading or "") == "station"
+        headings.append(name if not meaning and (adds or drops) else heading or "")
+    while len(headings) > len(header.headings) and not headings[-1]:
+        headings.pop()
+    return replace(header, headings=headings)
 
 
 def _places_points(header: Header) -> bool:
@@ -96,8 +125,14 @@ def _numeric_share(top: list[str], separator: str) -> float:
 def _refuse_unknown_header(path: Path, above: list[str], separator: str, width: int) -> None:
     """Headings that are not understood may say y before x, or another unit."""
     for line, text in reversed(list(enumerate(above, 1))):
-        count = len(_cells(text.lstrip("#/ "), separator))
+        count = len(cells := _cells(text.lstrip("#/ "), separator))
         if count >= width if holds_cells(text) else count == width and AXIS.search(text):
+            for match in filter(None, map(OTHER_UNIT.fullmatch, cells)):
+                if _meaning(heading_key(match[0])) is None:
+                    raise InputError(
+                        f"{path}, line {line}: {quoted(match[1] or match[2])} is no known unit. "
+                        f"Convert to one of {', '.join(M_PER_UNIT)}, under headings like x_m."
+                    )
             raise InputError(
                 f"{path}, line {line}: {quoted(text)} names neither x and y nor lat and lon. "
                 f"{NAME_THEM}"

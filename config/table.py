@@ -81,12 +81,16 @@ class Table:
         columns: Sequence[int],
         may_be_empty: Collection[int] = (),
         parsers: Mapping[int, Parser] | None = None,
+        decimal_comma: bool | None = None,
     ) -> Rows:
-        """Reads the rows, once. Cells of other columns are never interpreted."""
+        """Reads the rows, once. Cells of other columns are never interpreted.
+
+        `decimal_comma` is route.decimal_comma, or None for a file that has no such setting.
+        """
         parsers = parsers or {}
         values, lines = array("d"), array("q")
         # Spreadsheets separate by semicolons where the comma is the decimal mark.
-        marks = DecimalMarks(comma_is_decimal=self.header.separator == ";")
+        marks = DecimalMarks(comma_is_decimal=decimal_comma or self.header.separator == ";")
         first_line = self.header.last_line + 1
         while block := list(islice(self._body, BLOCK_LINES)):
             if parsers or (plain := self._plain(block, columns)) is None:
@@ -115,6 +119,8 @@ class Table:
             lines.append(line)
         if doubt := marks.doubt():
             remedy = "Use decimal points, and no thousands separators."
+            if decimal_comma is not None and not marks.point_line:
+                remedy = "For decimals, --set route.decimal_comma=true. For thousands, remove them."
             raise self.error(marks.comma_line, f"{doubt}. {remedy}")
         return Rows(np.frombuffer(values).reshape(-1, len(columns)), np.frombuffer(lines, np.int64))
 

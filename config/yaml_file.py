@@ -1,5 +1,6 @@
 """YAML files, read safely and checked against a model."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.reader import ReaderError
 
 from config.errors import InputError
-from config.files import read_bytes
+from config.files import quoted, read_bytes
 from config.problems import describe, refusal
 
 MAX_BYTES = 250_000
@@ -20,7 +21,7 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 32
 
 # Settings copied from a web page bring no-break spaces, which YAML would take for letters.
-PASTED_SPACES = re.compile(rb"^(?: |\xc2\xa0)+|(?<=\w:)\xc2\xa0", re.MULTILINE)
+PASTED_SPACES = re.compile(r"^[ \xa0]+|(?<=\w:)\xa0", re.MULTILINE)
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -40,7 +41,16 @@ class _SpelledInt(_Spelled, int): ...
 class _SpelledFloat(_Spelled, float): ...
 
 
+class _UndecodedError(MarkedYAMLError): ...
+
+
 class _Constructor(SafeConstructor):
+    def construct_scalar(self, node: Any) -> Any:
+        """A comment may be in any 8-bit encoding, but not a key or a value."""
+        if isinstance(node, ScalarNode) and "\N{REPLACEMENT CHARACTER}" in node.value:
+            raise _UndecodedError(problem=node.value, problem_mark=node.start_mark)
+        return super().construct_scalar(node)
+
     def construct_number(self, node: ScalarNode) -> object:
         number: _Spelled
         plain: float
@@ -59,7 +69,9 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.constru
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping that a file holds. An empty file holds an empty one."""
-    data = parse_yaml(PASTED_SPACES.sub(_as_spaces, read_bytes(path, MAX_BYTES)), str(path))
+    saved = read_bytes(path, MAX_BYTES)
+    text = saved.decode(json.detect_encoding(saved), errors="replace")
+    data = parse_yaml(PASTED_SPACES.sub(lambda match: " " * len(match[0]), text), str(path))
     if data is None:
         return {}
     if not isinstance(data, dict):
@@ -67,7 +79,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return data
 
 
-def parse_yaml(text: str | bytes, source: str) -> Any:
+def parse_yaml(text: str, source: str) -> Any:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     try:
@@ -76,7 +88,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         raise InputError(_syntax_message(error, source)) from None
     except ReaderError as error:
         raise InputError(
-            f"{source}, byte {error.position}: is not text. Save it as UTF-8."
+            f"{source}, character {error.position}: is not text. Save it as UTF-8."
         ) from None
     except RecursionError:
         raise InputError(f"{source}: is nested more than {MAX_DEPTH} deep.") from None
@@ -97,13 +109,11 @@ def checked(model_class: type[Model], data: object, source: str) -> Model:
         raise refusal([f"{source}: {line}" for line in describe(model_class, error)]) from None
 
 
-def _as_spaces(match: re.Match[bytes]) -> bytes:
-    return match[0].replace("\N{NO-BREAK SPACE}".encode(), b" ")
-
-
 def _syntax_message(error: MarkedYAMLError, source: str) -> str:
     place = f"{source}, line {error.problem_mark.line + 1}"
     problem = str(error.problem)
+    if isinstance(error, _UndecodedError):
+        return f"{place}: {quoted(problem)} is not in UTF-8. Save the file as UTF-8."
     if isinstance(error, DuplicateKeyError):
         return f"{place}: {problem.partition(' with value')[0][:100]}. Keep one of them."
     if r"'\t'" in problem:

@@ -113,12 +113,13 @@ site:
 
 route:                    # all but laps settle what a file leaves open. See docs/routes-and-terrain.md
   laps: 1                 # or forever
-  columns: null           # of a CSV with no header that is understood, like x,y,skip,speed
+  columns: null           # of a CSV, where its headings are not understood, like x,y,skip,speed
   coordinates: null       # metres, lat-lon, lon-lat, or a code like EPSG:32633
   speed_column: null      # its heading, where several look like a speed
   speed_unit: null        # m/s, km/h, mph, or ignore to drop the file's speeds
   track: null             # of several in a GPX or GeoJSON file: a number from 1, a name, or all
   encoding: null          # like cp1252, where the names of stops are not in Unicode
+  decimal_comma: false    # true where a CSV's 10,125 is ten and an eighth
 
 terrain:
   crs: null               # a code like EPSG:32633, or map to take the file's numbers as they are

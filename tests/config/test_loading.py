@@ -116,6 +116,8 @@ def test_a_clash_between_keys_is_blamed_on_the_layer_that_made_it(saved):
         ("- 1\n", "should hold `key: value` lines"),
         (b"\x89PNG\0", "is not text"),
         ("mass_kg: 40", "it belongs at body.mass_kg"),
+        ("body.mass_kg: 40", "write body: {mass_kg: …}"),
+        ("mqtt:\n  vehicle_id: Tür".encode("cp1252"), "r' is not in UTF-8"),
         ("Body: {}", "did you mean body?"),
         ("body: {zzz: 1}", "the keys here are mass_kg, cg_ahead_m"),
         ("body: 40", "body: should hold `key: value` pairs"),
@@ -155,3 +157,8 @@ def test_real_vehicles(field_data, name, length_m, width_m):
     vehicle = read_vehicle(path)
     assert (vehicle.length_m, vehicle.width_m) == pytest.approx((length_m, width_m))
     assert load_settings(None, [f"vehicle={path}"]).vehicle == vehicle
+
+
+def test_a_comment_may_be_in_another_encoding(saved):
+    file = saved("# Größe\nbody:\n  mass_kg: 41  # at 20 °C\n".encode("cp1252"), "agv.yaml")
+    assert load_settings(file).body.mass_kg == 41
