@@ -27,6 +27,7 @@ def error(kind: str, text: str, level: str = "WARNING", **references: object) ->
 class Book:
     def __init__(self) -> None:
         self.order_id, self.update_id = "", 0
+        self.dropped = False  # for good: no update revives it
         self.last_node = "", 0
         self.nodes: list[Node] = []  # still to be traversed: the base, and then the horizon
         self.edges: list[Edge] = []  # each leads to the node at the same index
@@ -61,6 +62,10 @@ class Book:
             raise RejectedError(
                 "orderUpdateError", f"The vehicle already has update {self.update_id}."
             )
+        if self.dropped:
+            raise RejectedError(
+                "orderUpdateError", "The order was cancelled or dropped. Send a new orderId."
+            )
         name, number = self.base[-1].key if self.has_base else self.last_node
         if order.nodes[0].key != (name, number):
             raise RejectedError(
@@ -75,7 +80,7 @@ class Book:
     def accept(self, order: Order) -> None:
         """An update replaces the horizon, and cannot change the node that it is stitched to."""
         if is_new := order.order_id != self.order_id:
-            self.last_node = order.nodes[0].key
+            self.last_node, self.dropped = order.nodes[0].key, False
             self.actions = {
                 key: state
                 for key, state in self.actions.items()
@@ -97,6 +102,7 @@ class Book:
     def drop_order(self) -> None:
         """Its ids, and the last node, are kept."""
         self.nodes, self.edges, self.decision_point = [], [], None
+        self.dropped = True
         self.revision += 1
 
     def warn(self, kind: str, text: str, **references: object) -> None:

@@ -26,7 +26,8 @@ class Helm:
         self.holds = 0  # grows whenever something holds it
         self.wants_to_go = False
         self.refusal = ACCEPTED  # of the last try to set off
-        self.route_number = 0  # of the order's route
+        self.route_number = 0  # of the route in force
+        self.loading = False  # the order's route, and meanwhile no other can be
         self.progress_m = 0.0  # the furthest along it
         self.nodes_m: dict[int, float] = {}  # of the base, by sequenceId
         self._book, self._vehicle, self._dispatcher = book, vehicle, dispatcher
@@ -61,10 +62,10 @@ class Helm:
         """On every tick."""
         self._watch_holds()
         outputs, parcel = self._outputs, self._vehicle.parcel
-        if outputs.route_number != self.route_number and self._book.has_base:
-            if parcel and parcel.course.header[0]["continues"] == self.route_number:
-                self.route_number = outputs.route_number
-            else:
+        if outputs.route_number != self.route_number:
+            continued = parcel and parcel.course.header[0]["continues"] == self.route_number
+            self.route_number = outputs.route_number
+            if self._book.nodes and not (continued or self.loading):
                 self._give_up("An operator loaded another route.")
         if outputs.mode == Mode.MANUAL and self._book.nodes:
             self._give_up("An operator took over by hand.")

@@ -195,8 +195,7 @@ class Pilot:
                 kind = answer.code if answer.code.endswith("Error") else "orderError"
                 raise RejectedError(kind, answer.text, **answer.notes or {})
             nodes_m = Plot(*answer.notes).nodes_m
-            helm.route_number = self._outputs.route_number
-            if entry.cancels != self._cancels:
+            if entry.cancels != self._cancels or (book.dropped and not is_new):
                 raise RejectedError(CANCELLED.code, CANCELLED.text)
         numbers = [node.sequence_id for node in ahead + nodes[1:]]
         helm.nodes_m = dict(zip(numbers, nodes_m, strict=True))
@@ -251,4 +250,8 @@ class Pilot:
             return None if joinable else TOO_LATE
 
         continues = helm.route_number if isinstance(start, UnderWay) else 0
-        return await self._dispatcher.load_errand(errand, continues, objection)
+        helm.loading = True
+        try:
+            return await self._dispatcher.load_errand(errand, continues, objection)
+        finally:
+            helm.loading = False

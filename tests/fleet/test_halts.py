@@ -17,6 +17,14 @@ def driving(bench):
     return bench
 
 
+@pytest.fixture
+def waiting(bench):
+    """At the end of its base, with a horizon."""
+    bench.give(order((0, 0), (1, 0), (2, 0), released=2))
+    bench.arrive(1, 0)
+    return bench
+
+
 def kinds(bench):
     return [error["errorType"] for error in bench.state["errors"]]
 
@@ -186,3 +194,19 @@ def test_the_state_of_a_laden_vehicle_in_trouble_fits_the_schema(bench, field_da
     assert (len(state["errors"]), len(state["loads"])) == (2, 1)
     schema = json.loads((field_data / "vda5050" / "2.1.0" / "state.schema").read_text())
     jsonschema.validate(HEADER | state, schema)
+
+
+def test_no_update_revives_a_cancelled_order(waiting):
+    waiting.post("instantActions", instant(action("cancelOrder")))
+    error = waiting.offer(order((1, 0), (2, 0), update=1, first=1))
+    assert error["errorType"] == "orderUpdateError"
+    assert waiting.stays()
+
+
+def test_an_operators_route_drops_an_order_that_waits_on_its_horizon(waiting):
+    route = json.dumps({"name": "load_route", "points": [[1, 0, 0.5], [5, 0, 0.5]]}).encode()
+    assert waiting.load_route(route) == ""
+    assert (waiting.state["nodeStates"], kinds(waiting)) == ([], ["orderError"])
+    error = waiting.offer(order((1, 0), (2, 0), update=1, first=1))
+    assert error["errorType"] == "orderUpdateError"
+    assert waiting.stays()
