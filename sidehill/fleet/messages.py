@@ -17,6 +17,7 @@ MAX_DEGREE = 10
 MAX_ACTIONS = 16
 MAX_ID_LENGTH = 200
 HEAD_BYTES = 4096
+HALTS = ("cancelOrder", "startPause")
 
 Id = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
 Count = Annotated[int, Field(ge=0, lt=2**32)]
@@ -56,9 +57,39 @@ class Action(Part):
 
 
 class InstantActions(Message):
-    actions: Items[Action] = Field(
-        validation_alias=AliasChoices("actions", "instantActions"), max_length=MAX_ACTIONS
-    )
+    actions: list[Any] | None = None
+    instant_actions: list[Any] | None = None
+
+    @model_validator(mode="after")
+    def _has_a_list(self) -> Self:
+        if self.actions is None and self.instant_actions is None:
+            raise ValueError("give a list of actions")
+        return self
+
+    def sift(self) -> tuple[list[Action], str]:
+        """Those to act on, and what is wrong with the rest. No fault keeps a halt from acting."""
+        listed = self.actions or []
+        first = listed[:MAX_ACTIONS]  # a master may fill both lists alike, to suit any vehicle
+        listed = listed + [item for item in self.instant_actions or () if item not in first]
+        too_many = len(listed) > MAX_ACTIONS
+        problem = f"Give at most {MAX_ACTIONS} actions. Only halts were taken." if too_many else ""
+        actions = []
+        for index, item in enumerate(listed):
+            try:
+                actions += _halt_in(item) if too_many else [Action.model_validate(item)]
+            except ValidationError as error:
+                problem = problem or f"Action {index}, {first_problem(error)}"
+                actions += _halt_in(item)
+        return actions, problem
+
+
+def _halt_in(item: object) -> list[Action]:
+    fields = item if isinstance(item, dict) else {}
+    kind = fields.get("actionType") or fields.get("actionName")
+    if kind not in HALTS:
+        return []
+    name = str(fields.get("actionId", ""))[:MAX_ID_LENGTH]
+    return [Action.model_validate({"actionType": kind, "actionId": name})]
 
 
 class InitPosition(Part):

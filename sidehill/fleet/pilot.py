@@ -69,8 +69,11 @@ class Pilot:
                 limit = messages.MAX_ACTIONS_BYTES
                 message = messages.read(messages.InstantActions, payload, limit)
                 self._answer_in(message.version)
-                for action in message.actions:
+                actions, problem = message.sift()
+                for action in actions:
                     self._act(action)
+                if problem:
+                    raise RejectedError("validationError", problem, **messages.names_in(payload))
             elif not self._queue(payload[: messages.MAX_ORDER_BYTES + 1]):
                 raise RejectedError("orderError", BUSY, **messages.names_in(payload))
         except RejectedError as error:

@@ -210,3 +210,18 @@ def test_an_operators_route_drops_an_order_that_waits_on_its_horizon(waiting):
     error = waiting.offer(order((1, 0), (2, 0), update=1, first=1))
     assert error["errorType"] == "orderUpdateError"
     assert waiting.stays()
+
+
+@pytest.mark.parametrize(
+    ("lists", "errors"),
+    [
+        ({"actions": [], "instantActions": [action("cancelOrder")]}, []),
+        ({"actions": [{"actionId": 5}, None, action("cancelOrder")]}, ["validationError"]),
+        ({"actions": [action("cancelOrder") | {"actionId": 5}]}, ["validationError"]),
+        ({"actions": [action("beep")] * 16 + [action("cancelOrder")]}, ["validationError"]),
+    ],
+)
+def test_a_cancellation_acts_whatever_is_listed_beside_it(driving, lists, errors):
+    driving.post("instantActions", HEADER | lists)
+    driving.until(lambda: not driving.pilot.book.nodes)
+    assert (driving.state["lastNodeId"], kinds(driving)) == ("n0", errors)

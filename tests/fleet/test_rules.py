@@ -165,7 +165,7 @@ def test_the_spellings_of_2_0_are_read():
     older = {"actionName": "startPause", "actionId": "a", "blockingType": "HARD"}
     for key in ("actions", "instantActions"):
         message = parsed({**HEADER, "version": "2.0.0", key: [older]}, InstantActions)
-        assert message.actions[0].action_type == "startPause"
+        assert message.sift()[0][0].action_type == "startPause"
     for key in ("allowedDeviationXy", "allowedDeviationXY"):
         node = parsed(order((0, 0), nodes={0: {key: 3}})).nodes[0]
         assert node.position.allowed_deviation_xy == 3
