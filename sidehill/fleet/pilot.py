@@ -35,6 +35,7 @@ CANCELLED = Answer("orderError", "It was cancelled before it could be accepted."
 MOVED = Answer("orderError", "Its position changed while the order was planned. Send it again.")
 BUSY = "Too many messages are waiting. Send it again."
 RETAINED = "A retained message may be old, so it is ignored. Clear it, and send it unretained."
+REUSED = "This actionId has been used, so the action was ignored. Give each its own."
 HELD = "It was not the master that halted it, so an operator has to set it going."
 
 
@@ -105,7 +106,8 @@ class Pilot:
             case "cancelOrder":
                 self._cancel(action)
             case _ if book.has_taken(action):
-                book.revision += 1
+                references = {"topic": "instantActions", "actionId": action.action_id}
+                book.warn("instantActionError", REUSED, **references)
             case "stopPause":
                 self._lift_pause(action)
             case "initPosition" if self._queue(action):

@@ -151,7 +151,7 @@ def test_nothing_retained_or_repeated_moves_it(bench):
     bench.post("instantActions", go)
     bench.post("instantActions", instant(action("stopPause")), retained=True)
     assert bench.stays()
-    assert kinds(bench) == ["validationError"]
+    assert kinds(bench) == ["instantActionError", "validationError"]
 
 
 def test_a_flood_of_orders_is_bounded_and_delays_no_pause(driving):
