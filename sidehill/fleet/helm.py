@@ -4,6 +4,7 @@ from math import inf
 
 from controller.reasons import Reason
 from controller.records import Command, Mode
+from controller.tracking import MISS_M
 from sidehill.fleet.book import Book
 from sidehill.fleet.errand import reach_m
 from sidehill.service.answers import ACCEPTED, Answer
@@ -13,6 +14,7 @@ from sidehill.service.vehicle import Vehicle
 END_M = 0.01
 RETRY_S = 1.0
 WORTH_RETRYING = ("still_moving", "no_rtk", "loading_route", "overruled", "broker_lost")
+BLOCKED = Answer("protective_stop", "It sets off once the protective field has stayed clear.")
 HALTS = (Command.PAUSE, Command.STOP)
 STARTS = (Command.START, Command.RESUME, Command.REJOIN)
 LIFTED_BY_MASTER = (Reason.PAUSE_COMMAND, Reason.BROKER_LOST)
@@ -35,6 +37,7 @@ class Helm:
         self._known_halts = dispatcher.halts
         self._own: list[Command] = []  # on their way
         self._retry_s = -inf
+        self._clear_s = -inf  # when the protective field will have been clear for long enough
 
     @property
     def place(self) -> complex:
@@ -61,6 +64,7 @@ class Helm:
     def watch(self) -> None:
         """On every tick."""
         self._watch_holds()
+        self._watch_field()
         outputs, parcel = self._outputs, self._vehicle.parcel
         if outputs.route_number != self.route_number:
             continued = parcel and parcel.course.header[0]["continues"] == self.route_number
@@ -72,6 +76,25 @@ class Helm:
         if self._book.has_base:
             self.progress_m = max(self.progress_m, outputs.progress_m)
             self._count_off()
+            self._finish_if_too_near()
+
+    def _watch_field(self) -> None:
+        after_s = self._vehicle.settings.protective_stop.resume_after_s
+        if after_s and self._vehicle.inputs.board_protective_stop:
+            self._clear_s = self._outputs.t_s + after_s
+
+    def _finish_if_too_near(self) -> None:
+        """Asked to go on, it refuses if it has next to no way left. Then it has arrived."""
+        book, outputs = self._book, self._outputs
+        refused = outputs.verdict in (Reason.AT_ROUTE_END, Reason.OFF_ROUTE)
+        if not (refused and self._vehicle.inputs.command in STARTS and book.has_base):
+            return
+        last = book.base[-1]
+        there = abs(self.place - last.position.place) <= reach_m(self._vehicle.settings.fleet, last)
+        if there and outputs.parked and self.to_go_m < MISS_M + END_M:
+            self.held = self.held and self._vehicle.inputs.command in self._own
+            while book.has_base:
+                book.pass_node()
 
     def _watch_holds(self) -> None:
         outputs, settings = self._outputs, self._vehicle.settings
@@ -128,6 +151,7 @@ class Helm:
                 await self._stand(Command.PAUSE)
                 self._book.finish("startPause")
                 self.pausing = False
+                self.refusal = self.refusal if self.held else ACCEPTED
 
     async def _stand(self, halt: Command) -> None:
         await self._order(halt)
@@ -157,7 +181,10 @@ class Helm:
         if not self._may_go() or outputs.t_s < self._retry_s:
             return
         if outputs.mode == Mode.DRIVING or not self._book.has_base or self._has_arrived():
-            self.wants_to_go = False
+            self.wants_to_go, self.refusal = False, ACCEPTED
+            return
+        if outputs.t_s < self._clear_s:
+            self.refusal = BLOCKED
             return
         if outputs.mode == Mode.ARRIVED:
             await self._order(Command.STOP)
@@ -167,7 +194,10 @@ class Helm:
         command = Command.RESUME if outputs.mode == Mode.PAUSED else Command.REJOIN
         answer = await self._order(command, self.progress_m)
         self.refusal = answer if answer.code != "overruled" else ACCEPTED
-        if answer.code in WORTH_RETRYING:
+        blocked = answer.code == BLOCKED.code
+        if blocked and not self._vehicle.settings.protective_stop.resume_after_s:
+            self.held, self.wants_to_go = True, False
+        elif blocked or answer.code in WORTH_RETRYING:
             self._retry_s = outputs.t_s + RETRY_S
         elif not self.pausing:
             self.wants_to_go = False

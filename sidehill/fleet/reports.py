@@ -6,12 +6,15 @@ from config.settings import Settings
 from controller.reasons import Reason, explain
 from controller.records import Inputs, Mode, Outputs
 from sidehill.fleet.book import Json, error
+from sidehill.fleet.helm import BLOCKED, Helm
 from sidehill.fleet.pilot import Pilot
 from sidehill.service.vehicle import Vehicle
 
 NOTICE_S = 4.0  # for the master to release more, and for that to be planned
 LOW_BATTERY = 1.1  # of limits.battery_v
 GOOD_PERCENT, LOW_PERCENT = 80.0, 20.0  # the standard's figures where the charge is not known
+HALTED = "An operator or a fault halted it."
+HELD_AT_END = f"{HALTED} After the next update it will wait for an operator to send rejoin."
 
 
 def visualization(settings: Settings, outputs: Outputs) -> Json:
@@ -84,8 +87,19 @@ def _halts(pilot: Pilot, outputs: Outputs) -> list[Json]:
     if outputs.mode in (Mode.FAULT, Mode.ESTOP) or missed:
         return [error(code, text, "FATAL")]
     if helm.is_halted and helm.held:
-        advice = "resume" if outputs.mode == Mode.PAUSED else "rejoin"
-        return [error("held", f"{text} It waits for an operator to send {advice}.".strip())]
+        return [error("held", _remedy(helm, outputs.mode, text))]
+    if helm.held and pilot.book.has_horizon and not pilot.book.has_base:
+        return [error("held", HELD_AT_END)]
     if helm.refusal.code not in ("", "still_moving") and pilot.book.has_base:
         return [error(helm.refusal.code, helm.refusal.text)]
     return [error(code, text)] if helm.is_halted and code and not helm.paused else []
+
+
+def _remedy(helm: Helm, mode: int, reason: str) -> str:
+    """Only a paused vehicle's own reason is why it is held, and advises what would work."""
+    if mode == Mode.PAUSED:
+        return f"{reason} It waits for an operator to send resume.".strip()
+    blocked = helm.refusal.code == BLOCKED.code
+    cause = "The protective stop kept it from setting off." if blocked else HALTED
+    advice = "stop, and then rejoin" if mode == Mode.ARRIVED else "rejoin"
+    return f"{cause} It waits for an operator to send {advice}."

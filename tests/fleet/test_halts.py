@@ -225,3 +225,47 @@ def test_a_cancellation_acts_whatever_is_listed_beside_it(driving, lists, errors
     driving.post("instantActions", HEADER | lists)
     driving.until(lambda: not driving.pilot.book.nodes)
     assert (driving.state["lastNodeId"], kinds(driving)) == ("n0", errors)
+
+
+def test_a_stop_just_short_of_the_end_arrives_once_the_operator_asks_it_to_go_on(bench):
+    bench.give(order((0, 0), (2, 0)))
+    bench.drive_to(1.93)
+    bench.operate("stop")
+    assert bench.stays()
+    assert kinds(bench) == ["held"]
+    assert bench.operate("rejoin", bench.truth.x_m, 0, 0) == "at_route_end"
+    assert (bench.state["lastNodeId"], kinds(bench)) == ("n1", [])
+    bench.give(order((2, 0), (3, 0), update=1, first=1))
+    bench.arrive(3, 0)
+
+
+@pytest.mark.parametrize("under_way", [False, True])
+@pytest.mark.parametrize("by_itself", [False, True])
+def test_a_protective_stop_strands_no_order(make_bench, by_itself, under_way):
+    bench = make_bench(*["protective_stop.resume_after_s=3"] * by_itself)
+    if under_way:
+        bench.give(order((0, 0), (2, 0)))
+        bench.drive_to(0.3)
+        bench.act("startPause")
+    bench.sim.rig.inject(FaultKind.PROTECTIVE_STOP, 2)
+    bench.wait(0.1)
+    bench.act("stopPause") if under_way else bench.give(order((0, 0), (2, 0)))
+    bench.wait(2)
+    assert bench.stays()
+    assert kinds(bench) == ["protective_stop" if by_itself else "held"]
+    if not by_itself:
+        remedy = bench.state["errors"][0]["errorDescription"].split()[-1].rstrip(".")
+        assert bench.operate(remedy, max(bench.truth.x_m, 0), 0, 0) == ""
+    bench.arrive(2, 0)
+
+
+def test_a_pause_at_the_end_of_the_base_is_shown_as_a_hold(waiting):
+    assert waiting.operate("pause") == "wrong_mode"
+    assert kinds(waiting) == ["held"]
+    waiting.give(order((1, 0), (2, 0), update=1, first=1))
+    assert waiting.stays()
+    assert waiting.state["errors"][0]["errorDescription"] == (
+        "An operator or a fault halted it. It waits for an operator to send rejoin."
+    )
+    assert waiting.operate("rejoin", 0, 0, 0) == ""
+    waiting.arrive(2, 0)
