@@ -52,8 +52,32 @@ def reach_m(fleet: Fleet, node: Node) -> float:
     return node.position.allowed_deviation_xy or fleet.deviation_m
 
 
-def goes_nowhere(nodes: list[Node], edges: list[Edge]) -> bool:
-    curves = (edge.trajectory.control_points for edge in edges if edge.trajectory)
-    places = [node.position.place for node in nodes]
-    places += (complex(point.x, point.y) for curve in curves for point in curve)
-    return all(abs(place - places[0]) < MISS_M for place in places)
+def goes_nowhere(end: complex, nodes: list[Node], edges: list[Edge]) -> bool:
+    """From the end of the route, which earlier updates may have left short of the first node."""
+    outlines = map(_outline, nodes, edges, nodes[1:])
+    return all(abs(place - end) < MISS_M for outline in outlines for place in outline)
+
+
+def edges_done(fleet: Fleet, place: complex, nodes: list[Node], edges: list[Edge]) -> int:
+    """How many of the first edges leave a vehicle that stands here next to no way to drive."""
+    for count, (start, edge, end) in enumerate(zip(nodes, edges, nodes[1:], strict=False)):
+        if not _is_done(place, _outline(start, edge, end), reach_m(fleet, end)):
+            return count
+    return len(edges)
+
+
+def _is_done(place: complex, outline: list[complex], allowed_m: float) -> bool:
+    if all(abs(point - place) < MISS_M for point in outline):
+        return True
+    rest = outline[-1] - place
+    # A curve may come back to where it began.
+    if abs(rest) > allowed_m or (outline[2:] and abs(outline[0] - place) < abs(rest) + MISS_M):
+        return False
+    chords = [outline[-1] - point for point in outline]
+    chord = next((chord for chord in reversed(chords) if abs(chord) > MISS_M), chords[0])
+    return (rest * chord.conjugate()).real <= MISS_M * abs(chord)
+
+
+def _outline(start: Node, edge: Edge, end: Node) -> list[complex]:
+    curve = edge.trajectory.control_points if edge.trajectory else []
+    return [start.position.place, *(complex(p.x, p.y) for p in curve), end.position.place]

@@ -19,6 +19,7 @@ from sidehill.fleet.errand import (
     Plot,
     Standing,
     UnderWay,
+    edges_done,
     goes_nowhere,
     reach_m,
 )
@@ -184,12 +185,17 @@ class Pilot:
             nodes[0] = book.decision_point
         edges, under_way = order.edges[: len(nodes) - 1], book.has_base
         start = self._under_way(PLANNING_S) if under_way else self._standing(nodes[0])
-        ahead = book.base
-        if standing_still := goes_nowhere(nodes, edges):
+        ahead, done = book.base, 0
+        if isinstance(start, Standing):
+            done = edges_done(self._settings.fleet, start.place, nodes, edges)
+            standing_still = done == len(edges)
+        else:
+            standing_still = goes_nowhere(complex(*start.route.points_m[-1]), nodes, edges)
+        if standing_still:
             end_m = helm.nodes_m[ahead[-1].sequence_id] if under_way else 0.0
             nodes_m = [helm.nodes_m[node.sequence_id] for node in ahead] + [end_m] * len(edges)
         else:
-            errand = Errand(f"order {order.order_id}", nodes, edges, start)
+            errand = Errand(f"order {order.order_id}", nodes[done:], edges[done:], start)
             answer = await self._load(errand, entry)
             if answer == TOO_LATE:
                 ahead = book.base
@@ -199,7 +205,7 @@ class Pilot:
             if answer.code:
                 kind = answer.code if answer.code.endswith("Error") else "orderError"
                 raise RejectedError(kind, answer.text, **answer.notes or {})
-            nodes_m = Plot(*answer.notes).nodes_m
+            nodes_m = [0.0] * done + Plot(*answer.notes).nodes_m
             if entry.cancels != self._cancels or (book.dropped and not is_new):
                 raise RejectedError(CANCELLED.code, CANCELLED.text)
         numbers = [node.sequence_id for node in ahead + nodes[1:]]
@@ -209,7 +215,7 @@ class Pilot:
             helm.held = helm.holds != entry.holds
         if not under_way:
             helm.progress_m = 0.0
-            while standing_still and book.has_base:
+            for _ in range(done):
                 book.pass_node()
         if self._outputs.mode == Mode.ARRIVED or not under_way:
             helm.go()

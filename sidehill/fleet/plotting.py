@@ -19,6 +19,7 @@ from controller.planning.prepare import Prepared, prepare_path
 from controller.planning.scales import Scales
 from controller.planning.splice import as_route, legs_of, parting, splice
 from controller.planning.stops import cut_at_stops
+from controller.tracking import MISS_M
 from sidehill.fleet.drawing import MAX_LENGTH_M, Stroke, draw_edges, from_place
 from sidehill.fleet.errand import Errand, Plot, Standing, UnderWay, reach_m
 from sidehill.fleet.messages import Edge, Node, RejectedError
@@ -27,6 +28,7 @@ from sidehill.service.answers import Answer
 
 MERGING_RADII = 3.0  # to come onto the first edge from beside it
 ROUNDING_RADII = 4.0  # of the old path may change, to round a corner at its end
+SAME_PLACE_M = 0.01
 TOO_TIGHT = (
     "To turn here the vehicle would leave the edge by {0:.2f} m, and limits.cross_track_m is "
     "{1:.2f} m. Give a wider trajectory, or reverse with an orientation of π."
@@ -84,6 +86,10 @@ class _Plotter:
         legs = legs_of(start.course, start.route)
         last = legs[-1]
         end = len(last.points_m) - 1
+        # An update that went nowhere has left the route's end short of the node.
+        first, place = self._strokes[0], complex(*last.points_m[-1])
+        if SAME_PLACE_M < abs(first.points[0] - place) < MISS_M:
+            self._strokes[0] = first._replace(points=np.append(place, first.points[1:]))
         rounding_m = ROUNDING_RADII * self._scales.turning_radius_m
         from_m = max(start.keep_m, last.stations_m[-1] - rounding_m)
         index = int(np.searchsorted(last.stations_m, from_m))

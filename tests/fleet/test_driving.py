@@ -145,3 +145,22 @@ def test_the_manuals_order_is_driven_before_the_heading_is_known(make_bench):
     assert not bench.outputs.heading_confirmed
     bench.give(json.loads(example("fleet", "json")))
     bench.arrive(8, 0)
+
+
+@pytest.mark.parametrize("xs_m", [(-0.3, -0.05, 1), (-0.3, 0.02, 1), (-0.4, -0.2, 0, 1)], ids=str)
+def test_leading_nodes_that_it_stands_at_or_past_are_counted_off(bench, xs_m):
+    bench.give(order(*((x_m, 0) for x_m in xs_m)))
+    assert len(bench.state["nodeStates"]) == 1
+    bench.arrive(1, 0)
+
+
+@pytest.mark.parametrize("under_way", [False, True])
+def test_short_updates_add_up(bench, under_way):
+    bench.planning_s, start_m = 0.05, 2 * under_way
+    bench.give(order((0, 0), (start_m, 0)))
+    for step in range(1, 9):
+        x_m = start_m + 0.09 * step
+        bench.give(order((x_m - 0.09, 0), (x_m, 0), update=step, first=step))
+    bench.until(lambda: not bench.pilot.book.nodes)
+    assert bench.state["lastNodeId"] == "n9"
+    assert bench.truth.x_m == pytest.approx(x_m, abs=0.11)
