@@ -34,19 +34,19 @@ def _node_problem(settings: Settings, node: Node) -> str:
 
 def map_problem(settings: Settings, map_id: str) -> str:
     ours = settings.fleet.map_id
-    return "" if map_id == ours else f"mapId is {map_id}, and fleet.map_id is {ours}."
+    return "" if map_id in (ours, "") else f"mapId is {map_id}, and fleet.map_id is {ours}."
 
 
 def _edge_problem(settings: Settings, edge: Edge) -> str:
     height_m = settings.vehicle.vehicle_height
     if edge.max_speed is not None and edge.max_speed < SLOWEST_M_S:
         return f"maxSpeed is under {SLOWEST_M_S} m/s. To reverse, give an orientation of π."
-    if edge.max_rotation_speed is not None and edge.max_rotation_speed < SLOWEST_TURN_RAD_S:
+    if edge.max_rotation_speed and edge.max_rotation_speed < SLOWEST_TURN_RAD_S:
         return f"maxRotationSpeed is under {SLOWEST_TURN_RAD_S} rad/s."
-    if edge.max_height is not None and edge.max_height < height_m:
+    if edge.max_height and edge.max_height < height_m:
         return f"maxHeight is {edge.max_height:g} m, and the vehicle is {height_m:g} m high."
     if edge.min_height:
         return "this vehicle has nothing to lift to a minHeight. Leave it out."
-    if edge.corridor is not None:
+    if edge.corridor:
         return "this vehicle keeps to limits.cross_track_m, and to no corridor. Leave it out."
     return ""

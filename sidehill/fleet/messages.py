@@ -3,7 +3,15 @@
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
@@ -170,6 +178,13 @@ class Edge(Part):
     trajectory: Trajectory | None = None
     corridor: Any = None
     actions: Items[Action]
+
+    @field_validator("orientation_type", "trajectory", mode="before")
+    @classmethod
+    def _none_if_empty(cls, value: object) -> object:
+        """Some masters fill in every optional field."""
+        empty = not any(value.values()) if isinstance(value, dict) else value == ""
+        return None if empty else value
 
 
 class Order(Message):

@@ -207,3 +207,12 @@ def test_an_edge_that_cannot_be_drawn_is_named(end, edge, cause):
     error = rejection(lambda: drawn(end, edge))
     assert cause in str(error)
     assert error.references == {"edgeId": "e0"}
+
+
+def test_empty_optional_fields_count_as_left_out():
+    edge = {"orientationType": "", "trajectory": {}, "corridor": {}}
+    edge |= {"maxHeight": 0, "maxRotationSpeed": 0}
+    message = parsed(order((0, 0), (2, 0), edges={0: edge}, nodes={0: {"mapId": ""}}))
+    check_abilities(Settings(), message)
+    stroke = drawn((2, 0), edge)
+    assert (list(stroke.points), stroke.turn_rad_s) == ([0, 2], np.inf)
