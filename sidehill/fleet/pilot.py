@@ -202,10 +202,7 @@ class Pilot:
                 answer = await self._load(
                     Errand(errand.name, nodes, edges, self._under_way(inf)), entry
                 )
-            if answer.code:
-                kind = answer.code if answer.code.endswith("Error") else "orderError"
-                raise RejectedError(kind, answer.text, **answer.notes or {})
-            nodes_m = [0.0] * done + Plot(*answer.notes).nodes_m
+            nodes_m = [0.0] * done + _plot_in(answer).nodes_m
             if entry.cancels != self._cancels or (book.dropped and not is_new):
                 raise RejectedError(CANCELLED.code, CANCELLED.text)
         numbers = [node.sequence_id for node in ahead + nodes[1:]]
@@ -266,3 +263,10 @@ class Pilot:
             return await self._dispatcher.load_errand(errand, continues, objection)
         finally:
             helm.loading = False
+
+
+def _plot_in(answer: Answer) -> Plot:
+    if answer.code:
+        kind = answer.code if answer.code.endswith("Error") else "orderError"
+        raise RejectedError(kind, answer.text, **answer.notes or {})
+    return Plot(*answer.notes)
