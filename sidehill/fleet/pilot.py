@@ -19,6 +19,7 @@ from sidehill.fleet.errand import (
     Plot,
     Standing,
     UnderWay,
+    edges_done,
     goes_nowhere,
     reach_m,
 )
@@ -35,6 +36,7 @@ CANCELLED = Answer("orderError", "It was cancelled before it could be accepted."
 MOVED = Answer("orderError", "Its position changed while the order was planned. Send it again.")
 BUSY = "Too many messages are waiting. Send it again."
 RETAINED = "A retained message may be old, so it is ignored. Clear it, and send it unretained."
+REUSED = "This actionId has been used, so the action was ignored. Give each its own."
 HELD = "It was not the master that halted it, so an operator has to set it going."
 
 
@@ -69,8 +71,11 @@ class Pilot:
                 limit = messages.MAX_ACTIONS_BYTES
                 message = messages.read(messages.InstantActions, payload, limit)
                 self._answer_in(message.version)
-                for action in message.actions:
+                actions, problem = message.sift()
+                for action in actions:
                     self._act(action)
+                if problem:
+                    raise RejectedError("validationError", problem, **messages.names_in(payload))
             elif not self._queue(payload[: messages.MAX_ORDER_BYTES + 1]):
                 raise RejectedError("orderError", BUSY, **messages.names_in(payload))
         except RejectedError as error:
@@ -102,7 +107,8 @@ class Pilot:
             case "cancelOrder":
                 self._cancel(action)
             case _ if book.has_taken(action):
-                book.revision += 1
+                references = {"topic": "instantActions", "actionId": action.action_id}
+                book.warn("instantActionError", REUSED, **references)
             case "stopPause":
                 self._lift_pause(action)
             case "initPosition" if self._queue(action):
@@ -179,24 +185,25 @@ class Pilot:
             nodes[0] = book.decision_point
         edges, under_way = order.edges[: len(nodes) - 1], book.has_base
         start = self._under_way(PLANNING_S) if under_way else self._standing(nodes[0])
-        ahead = book.base
-        if standing_still := goes_nowhere(nodes, edges):
+        ahead, done = book.base, 0
+        if isinstance(start, Standing):
+            done = edges_done(self._settings.fleet, start.place, nodes, edges)
+            standing_still = done == len(edges)
+        else:
+            standing_still = goes_nowhere(complex(*start.route.points_m[-1]), nodes, edges)
+        if standing_still:
             end_m = helm.nodes_m[ahead[-1].sequence_id] if under_way else 0.0
             nodes_m = [helm.nodes_m[node.sequence_id] for node in ahead] + [end_m] * len(edges)
         else:
-            errand = Errand(f"order {order.order_id}", nodes, edges, start)
+            errand = Errand(f"order {order.order_id}", nodes[done:], edges[done:], start)
             answer = await self._load(errand, entry)
             if answer == TOO_LATE:
                 ahead = book.base
                 answer = await self._load(
                     Errand(errand.name, nodes, edges, self._under_way(inf)), entry
                 )
-            if answer.code:
-                kind = answer.code if answer.code.endswith("Error") else "orderError"
-                raise RejectedError(kind, answer.text, **answer.notes or {})
-            nodes_m = Plot(*answer.notes).nodes_m
-            helm.route_number = self._outputs.route_number
-            if entry.cancels != self._cancels:
+            nodes_m = [0.0] * done + _plot_in(answer).nodes_m
+            if entry.cancels != self._cancels or (book.dropped and not is_new):
                 raise RejectedError(CANCELLED.code, CANCELLED.text)
         numbers = [node.sequence_id for node in ahead + nodes[1:]]
         helm.nodes_m = dict(zip(numbers, nodes_m, strict=True))
@@ -205,7 +212,7 @@ class Pilot:
             helm.held = helm.holds != entry.holds
         if not under_way:
             helm.progress_m = 0.0
-            while standing_still and book.has_base:
+            for _ in range(done):
                 book.pass_node()
         if self._outputs.mode == Mode.ARRIVED or not under_way:
             helm.go()
@@ -251,4 +258,15 @@ class Pilot:
             return None if joinable else TOO_LATE
 
         continues = helm.route_number if isinstance(start, UnderWay) else 0
-        return await self._dispatcher.load_errand(errand, continues, objection)
+        helm.loading = True
+        try:
+            return await self._dispatcher.load_errand(errand, continues, objection)
+        finally:
+            helm.loading = False
+
+
+def _plot_in(answer: Answer) -> Plot:
+    if answer.code:
+        kind = answer.code if answer.code.endswith("Error") else "orderError"
+        raise RejectedError(kind, answer.text, **answer.notes or {})
+    return Plot(*answer.notes)

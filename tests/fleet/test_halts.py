@@ -17,6 +17,14 @@ def driving(bench):
     return bench
 
 
+@pytest.fixture
+def waiting(bench):
+    """At the end of its base, with a horizon."""
+    bench.give(order((0, 0), (1, 0), (2, 0), released=2))
+    bench.arrive(1, 0)
+    return bench
+
+
 def kinds(bench):
     return [error["errorType"] for error in bench.state["errors"]]
 
@@ -143,7 +151,7 @@ def test_nothing_retained_or_repeated_moves_it(bench):
     bench.post("instantActions", go)
     bench.post("instantActions", instant(action("stopPause")), retained=True)
     assert bench.stays()
-    assert kinds(bench) == ["validationError"]
+    assert kinds(bench) == ["instantActionError", "validationError"]
 
 
 def test_a_flood_of_orders_is_bounded_and_delays_no_pause(driving):
@@ -186,3 +194,78 @@ def test_the_state_of_a_laden_vehicle_in_trouble_fits_the_schema(bench, field_da
     assert (len(state["errors"]), len(state["loads"])) == (2, 1)
     schema = json.loads((field_data / "vda5050" / "2.1.0" / "state.schema").read_text())
     jsonschema.validate(HEADER | state, schema)
+
+
+def test_no_update_revives_a_cancelled_order(waiting):
+    waiting.post("instantActions", instant(action("cancelOrder")))
+    error = waiting.offer(order((1, 0), (2, 0), update=1, first=1))
+    assert error["errorType"] == "orderUpdateError"
+    assert waiting.stays()
+
+
+def test_an_operators_route_drops_an_order_that_waits_on_its_horizon(waiting):
+    route = json.dumps({"name": "load_route", "points": [[1, 0, 0.5], [5, 0, 0.5]]}).encode()
+    assert waiting.load_route(route) == ""
+    assert (waiting.state["nodeStates"], kinds(waiting)) == ([], ["orderError"])
+    error = waiting.offer(order((1, 0), (2, 0), update=1, first=1))
+    assert error["errorType"] == "orderUpdateError"
+    assert waiting.stays()
+
+
+@pytest.mark.parametrize(
+    ("lists", "errors"),
+    [
+        ({"actions": [], "instantActions": [action("cancelOrder")]}, []),
+        ({"actions": [{"actionId": 5}, None, action("cancelOrder")]}, ["validationError"]),
+        ({"actions": [action("cancelOrder") | {"actionId": 5}]}, ["validationError"]),
+        ({"actions": [action("beep")] * 16 + [action("cancelOrder")]}, ["validationError"]),
+    ],
+)
+def test_a_cancellation_acts_whatever_is_listed_beside_it(driving, lists, errors):
+    driving.post("instantActions", HEADER | lists)
+    driving.until(lambda: not driving.pilot.book.nodes)
+    assert (driving.state["lastNodeId"], kinds(driving)) == ("n0", errors)
+
+
+def test_a_stop_just_short_of_the_end_arrives_once_the_operator_asks_it_to_go_on(bench):
+    bench.give(order((0, 0), (2, 0)))
+    bench.drive_to(1.93)
+    bench.operate("stop")
+    assert bench.stays()
+    assert kinds(bench) == ["held"]
+    assert bench.operate("rejoin", bench.truth.x_m, 0, 0) == "at_route_end"
+    assert (bench.state["lastNodeId"], kinds(bench)) == ("n1", [])
+    bench.give(order((2, 0), (3, 0), update=1, first=1))
+    bench.arrive(3, 0)
+
+
+@pytest.mark.parametrize("under_way", [False, True])
+@pytest.mark.parametrize("by_itself", [False, True])
+def test_a_protective_stop_strands_no_order(make_bench, by_itself, under_way):
+    bench = make_bench(*["protective_stop.resume_after_s=3"] * by_itself)
+    if under_way:
+        bench.give(order((0, 0), (2, 0)))
+        bench.drive_to(0.3)
+        bench.act("startPause")
+    bench.sim.rig.inject(FaultKind.PROTECTIVE_STOP, 2)
+    bench.wait(0.1)
+    bench.act("stopPause") if under_way else bench.give(order((0, 0), (2, 0)))
+    bench.wait(2)
+    assert bench.stays()
+    assert kinds(bench) == ["protective_stop" if by_itself else "held"]
+    if not by_itself:
+        remedy = bench.state["errors"][0]["errorDescription"].split()[-1].rstrip(".")
+        assert bench.operate(remedy, max(bench.truth.x_m, 0), 0, 0) == ""
+    bench.arrive(2, 0)
+
+
+def test_a_pause_at_the_end_of_the_base_is_shown_as_a_hold(waiting):
+    assert waiting.operate("pause") == "wrong_mode"
+    assert kinds(waiting) == ["held"]
+    waiting.give(order((1, 0), (2, 0), update=1, first=1))
+    assert waiting.stays()
+    assert waiting.state["errors"][0]["errorDescription"] == (
+        "An operator or a fault halted it. It waits for an operator to send rejoin."
+    )
+    assert waiting.operate("rejoin", 0, 0, 0) == ""
+    waiting.arrive(2, 0)

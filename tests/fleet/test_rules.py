@@ -165,7 +165,7 @@ def test_the_spellings_of_2_0_are_read():
     older = {"actionName": "startPause", "actionId": "a", "blockingType": "HARD"}
     for key in ("actions", "instantActions"):
         message = parsed({**HEADER, "version": "2.0.0", key: [older]}, InstantActions)
-        assert message.actions[0].action_type == "startPause"
+        assert message.sift()[0][0].action_type == "startPause"
     for key in ("allowedDeviationXy", "allowedDeviationXY"):
         node = parsed(order((0, 0), nodes={0: {key: 3}})).nodes[0]
         assert node.position.allowed_deviation_xy == 3
@@ -207,3 +207,12 @@ def test_an_edge_that_cannot_be_drawn_is_named(end, edge, cause):
     error = rejection(lambda: drawn(end, edge))
     assert cause in str(error)
     assert error.references == {"edgeId": "e0"}
+
+
+def test_empty_optional_fields_count_as_left_out():
+    edge = {"orientationType": "", "trajectory": {}, "corridor": {}}
+    edge |= {"maxHeight": 0, "maxRotationSpeed": 0}
+    message = parsed(order((0, 0), (2, 0), edges={0: edge}, nodes={0: {"mapId": ""}}))
+    check_abilities(Settings(), message)
+    stroke = drawn((2, 0), edge)
+    assert (list(stroke.points), stroke.turn_rad_s) == ([0, 2], np.inf)
