@@ -34,24 +34,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    demo.demo,
-    run.run,
-    send.send,
-    dashboard.dashboard,
-    sim.sim,
-    hil.hil,
-    cosim.cosim,
-    replay.replay,
-    ground.ground,
-    vehicle.vehicle,
-    init.init,
-    doctor.doctor,
-    calibrate.calibrate,
-    install_service.install_service,
-    bench.bench,
+for command, summary in (
+    (demo.demo, "Watch a simulated vehicle on the dashboard."),
+    (run.run, "Run the live service."),
+    (send.send, "Send the vehicle a command."),
+    (dashboard.dashboard, "Watch and command vehicles in a browser."),
+    (sim.sim, "Drive one scenario, faster than real time."),
+    (hil.hil, "Run the fault suite, or your own scenarios."),
+    (cosim.cosim, "Drive an outside simulator."),
+    (replay.replay, "Replay a log, or a sensor CSV."),
+    (ground.ground, "Show how the vehicle stands on the terrain."),
+    (vehicle.vehicle, "Show its dimensions and footprint."),
+    (init.init, "Write a settings file."),
+    (doctor.doctor, "Check the host, the devices and the wiring."),
+    (calibrate.calibrate, "Measure the sensors, steering, tyres and drive."),
+    (install_service.install_service, "Write a systemd unit."),
+    (bench.bench, "Time it on this machine."),
 ):
-    app.command()(command)
+    app.command(short_help=summary)(command)
 app.add_typer(route.app)
 app.add_typer(maneuver.app)
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MAX_LINES = 40
 
-app = typer.Typer(name="route", help="Work on routes.", no_args_is_help=True)
+app = typer.Typer(name="route", help="Check a route, or teach one.", no_args_is_help=True)
 
 
 @app.command()

@@ -16,7 +16,7 @@ def write_replay_report(
     if source.mismatches:
         headline = "The replay differs from the log"
     elif faults:
-        headline = f"It halted at {faults[0].t_s - trace.clock.first_s:.1f} s: {faults[0].name}"
+        headline = f"It halted at {faults[0].t_s - trace.clock.first_s:.1f} s in {faults[0].name}"
     else:
         headline = (
             "No fault" if isinstance(source, Playback) else "Slope and pose from a sensor CSV"
