@@ -30,6 +30,7 @@ MOST = 5.0, 0.5, 0.5, 1.0, 0.1, 0.15, 0.1, 0.2, 0.5
 MIN_EXPLAINED = 0.97
 MAX_OFFSET_SIGMA_RAD = radians(0.15)
 MAX_TIME_SIGMA_S = 0.04
+MAX_SLOWER = 3.0
 MAX_PLAY_RAD = radians(3)
 
 
@@ -67,6 +68,13 @@ def fit(steps: Steps) -> Result:
     require(
         play_rad < MAX_PLAY_RAD,
         f"The linkage has {degrees(play_rad):.0f}° of play, so it has no one centre. Tighten it.",
+    )
+    # Wheels that float in a loose linkage follow late, and pass for a slow servo.
+    expected_s = max(settings.steering.delay_s + settings.steering.lag_s, 0.1)
+    require(
+        delay.value + lag.value < MAX_SLOWER * expected_s,
+        f"The wheels answer {delay.value + lag.value:.2f} s late. Check the linkage for play. "
+        "If the servo is really so slow, bring steering.lag_s nearer by hand.",
     )
     findings = [
         Finding("offset to the left", offset.times(degrees(1)), "°"),
