@@ -19,6 +19,12 @@ class _Broker(Broker):  # type: ignore[misc]
         if any(subscriber is session for subscriber, _ in subscribers):
             await super()._publish_retained_messages_for_subscription(subscription, session)
 
+    async def shutdown(self) -> None:
+        """amqtt drops its clients while it still listens, and never ends if one comes back."""
+        for server in self._servers.values():
+            server.instance.close()
+        await super().shutdown()
+
 
 def free_port(usual: int) -> int:
     """The usual port, or any other if that is taken."""
