@@ -14,6 +14,7 @@ from typing import Any
 import aiohttp
 import numpy as np
 
+from config.errors import InputError
 from controller.records import Mode
 from sidehill.bench.kernel import straight
 from sidehill.dashboard.beside import dashboard_beside
@@ -27,6 +28,7 @@ from sidehill.simulation.staging import stage
 RUNS = 5
 TICKS = 400
 GYRO_REST_S = 2.0
+READY_WITHIN_S = 15
 Figures = dict[str, float | None]
 
 
@@ -113,21 +115,25 @@ def _control_mb() -> float | None:
 
 def measure_start(folder: Path) -> Figures:
     """From the command to `ready`, which here includes starting the simulated hardware."""
+    return {"start_s": median(asyncio.run(_start_s(folder)) for _ in range(3))}
 
-    async def start_s() -> float:
-        port = free_port(0)
-        settings = (f"--set={text}" for text in _own_settings(port, folder))
-        command = sys.executable, "-P", "-m", "sidehill", "run", "--sim", "bank", *settings
-        async with embedded_broker(port):
-            began_s = time.monotonic()
-            service = await asyncio.create_subprocess_exec(
-                *command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-            )
-            while service.stderr and await service.stderr.readline() not in (b"ready\n", b""):
-                pass
-            ready_s = time.monotonic()
-            service.terminate()
-            await service.communicate()
-        return ready_s - began_s - GYRO_REST_S
 
-    return {"start_s": median(asyncio.run(start_s()) for _ in range(3))}
+async def _start_s(folder: Path) -> float:
+    port = free_port(0)
+    settings = (f"--set={text}" for text in _own_settings(port, folder))
+    arguments = "run", "--sim=bank", f"--duration={READY_WITHIN_S}", *settings
+    command = sys.executable, "-P", "-m", "sidehill", *arguments
+    async with embedded_broker(port):
+        began_s, said = time.monotonic(), b""
+        service = await asyncio.create_subprocess_exec(
+            *command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
+        while service.stderr and (line := await service.stderr.readline()):
+            if line.startswith(b"ready"):
+                ready_s = time.monotonic()
+                service.terminate()
+                await service.communicate()
+                return ready_s - began_s - GYRO_REST_S
+            said += line
+        await service.wait()
+    raise InputError(f"The service did not get ready on this machine. It said:\n{said.decode()}")

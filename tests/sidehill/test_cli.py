@@ -6,6 +6,7 @@ from math import radians, tan
 
 import pytest
 
+from sidehill.bench.table import lines
 from tests.sidehill.running import SIDEHILL, free_port, own_settings
 
 FILES = {
@@ -138,3 +139,18 @@ def test_a_route_that_leaves_the_simulated_ground_is_bad_input(sidehill, tmp_pat
     assert outcome.status == 2
     assert "yard.asc: spans x -1.0 to 7.0" in outcome.err
     assert "(9.0, 3.0)" in outcome.err
+
+
+def test_bench_sets_each_figure_beside_its_baseline(sidehill):
+    outcome = sidehill("bench", "--quick", "--json")
+    assert outcome.status == 0
+    table = "\n".join(lines(outcome.json))
+    for row in ("ahrs EKF", "no JIT", "on 100 m", "real time"):
+        assert row in table
+    assert "live tick" not in table
+
+
+@pytest.mark.parametrize(("step_us", "verdict"), [(10, "met"), (11, "MISSED")])
+def test_bench_says_which_targets_are_missed(step_us, verdict):
+    _, row = lines({"step_us": step_us, "ahrs_ekf_us": 150})
+    assert row.endswith(verdict)
