@@ -68,7 +68,7 @@ class Control:
         for number, lateness_s in deadlines(first_s, TICK_S):
             began_s = time.monotonic()
             self._listen()
-            self._channel.send(self._tick(number, lateness_s))
+            self._channel.send(self._tick(number, first_s + number * TICK_S, lateness_s))
             self._work_s = time.monotonic() - began_s + self._imu.work_s
             if self._gnss and self._gnss.gga and number % GGA_TICKS == 0:
                 self._channel.send(Gga(self._gnss.gga))
@@ -78,12 +78,13 @@ class Control:
             ):
                 return
 
-    def _tick(self, number: int, lateness_s: float) -> Tick:
+    def _tick(self, number: int, due_s: float, lateness_s: float) -> Tick:
         core, link = self._core, self._link
         samples, reading = self._imu.poll(), link.poll()
         fix = self._gnss.poll() if self._gnss else self._fixes.popleft() if self._fixes else None
         now_s = time.monotonic()
-        core.begin(number, now_s, lateness_s)
+        # A freeze that begins after the wake-up would otherwise pass for silent sensors.
+        core.begin(number, now_s, max(lateness_s, now_s - due_s - TICK_S))
         core.add_imu(samples)
         core.add_board(reading, link.bad_frames)
         core.add_fix(fix)

@@ -19,6 +19,18 @@ from tests.driving import plane, straight
 from tests.sidehill.running import Service, own_settings, wait_until
 
 CONTROL = "sidehill.service.control"
+FREEZE_IN_MID_TICK = """
+import os, signal
+from firmware_bridge.link import Link
+
+def poll(link, real_poll=Link.poll):
+    if os.path.exists("freeze"):
+        os.remove("freeze")
+        os.kill(os.getpid(), signal.SIGSTOP)
+    return real_poll(link)
+
+Link.poll = poll
+"""
 
 
 class Site:
@@ -107,4 +119,16 @@ def test_after_sigstop_it_brakes_and_sigcont_does_not_move_it(
 
     signal_one(service, process, signal.SIGCONT)
     assert operator.state(mode="fault")["reason_code"] == reason
+    site.assert_stays_at(position_m)
+
+
+def test_a_freeze_in_mid_tick_is_not_blamed_on_a_sensor(site, connect, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(FREEZE_IN_MID_TICK)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    service, operator = set_off(site, connect)
+    (tmp_path / "freeze").touch()
+    position_m = site.parked_at()
+
+    signal_one(service, "control", signal.SIGCONT)
+    assert operator.state(mode="fault")["reason_code"] == "loop_overrun"
     site.assert_stays_at(position_m)
