@@ -4,7 +4,6 @@ import json
 from functools import partial
 from math import degrees, hypot, radians
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -268,8 +267,8 @@ def test_a_real_vehicle_says_what_room_it_needs_and_waits(
 
 def test_a_distance_is_taken_as_people_type_it(monkeypatch, tmp_path):
     (tmp_path / "typed").write_text("ten\n-3\nnan\n 10,25 M\n")
-    with (tmp_path / "typed").open("rb") as typed:
-        monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=typed))
+    with (tmp_path / "typed").open() as typed:
+        monkeypatch.setattr("sys.stdin", typed)
         assert Keyboard(print, None).measure_m("How far?") == 10.25
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -110,11 +111,16 @@ def test_no_device_is_touched_while_the_service_has_the_board(terminal, cleanup)
 def test_a_person_answers_at_a_terminal(terminal, monkeypatch, cleanup):
     monkeypatch.setattr(sys, "stdin", cleanup.enter_context(os.fdopen(terminal[1], closefd=False)))
     person = TerminalPerson(on_stands=False)
-    os.write(terminal[0], b"\nmaybe\nNo\n Y \n")
+    answers = [b"\n", b"maybe\n", b"No\n", b" Y \n", b"", b"\x04"]  # one as each prompt shows
+    screen = SimpleNamespace(
+        write=lambda text: text and os.write(terminal[0], answers.pop(0)), flush=lambda: None
+    )
+    monkeypatch.setattr(sys, "stderr", screen)
     assert [person.confirms(Question.ON_STANDS) for _ in range(2)] == [False, True]
     is_done = person.begin(Task.TURN_LEFT)
+    wait_until(lambda: len(answers) == 1)
     assert not is_done()
-    os.write(terminal[0], b"\n\x04")
+    os.write(terminal[0], b"\n")
     wait_until(is_done)
     with pytest.raises(AbandonedError):
         person.confirms(Question.HANDS_CLEAR)
