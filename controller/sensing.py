@@ -61,6 +61,12 @@ def _read_clock(state: State, inputs: Inputs) -> None:
 
 
 @kernel
+def _age_s(state: State, read_s: float) -> float:
+    """What was read just before a freeze is old through no fault of the sensor's."""
+    return 0.0 if state.overran else max(0.0, state.t_s - read_s)
+
+
+@kernel
 def _read_imu(parameters: Parameters, state: State, inputs: Inputs) -> None:
     """The tick's mean stands for the whole tick, so the chip's clock error scales nothing."""
     count = min(inputs.imu_count, MAX_IMU_SAMPLES)
@@ -83,7 +89,7 @@ def _read_imu(parameters: Parameters, state: State, inputs: Inputs) -> None:
             _measure_vibration(state, axis, accel_m_s2, gyro_rad_s)
         state.accel_m_s2[axis], state.gyro_rad_s[axis] = accel_m_s2, gyro_rad_s
     state.has_imu = True
-    state.imu_age_s = max(0.0, state.t_s - inputs.imu_t_s[count - 1])
+    state.imu_age_s = _age_s(state, inputs.imu_t_s[count - 1])
 
 
 @kernel
@@ -138,7 +144,7 @@ def _read_board(parameters: Parameters, state: State, inputs: Inputs) -> None:
         _measure_wheel_speeds(parameters, state, inputs, interval_s)
     state.left_wheel_rad, state.right_wheel_rad = inputs.left_wheel_rad, inputs.right_wheel_rad
     state.wheels_t_s = inputs.wheels_t_s
-    state.board_age_s = max(0.0, state.t_s - inputs.wheels_t_s)
+    state.board_age_s = _age_s(state, inputs.wheels_t_s)
     state.has_wheels = True
 
 

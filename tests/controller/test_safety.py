@@ -177,6 +177,16 @@ def test_after_a_freeze_it_knows_that_it_has_stopped_and_can_go_on(rise_deg, fro
     assert goal_miss_m(sim) < 0.05
 
 
+def test_readings_from_before_a_freeze_do_not_fault_a_parked_vehicle():
+    sim = simulate([straight(10)])
+    sim.core.autostart = False
+    sim.run_until(lambda: sim.outputs.mode == Mode.READY, 5)
+    inputs = sim.core.inputs.fields
+    assert inputs.imu_count
+    inputs.t_s, inputs.lateness_s = inputs.t_s + 0.2, 0.2
+    assert sim.core.step().mode == Mode.READY
+
+
 @pytest.mark.parametrize("direction", [1, -1])
 def test_counters_that_wrap_and_a_reboot_cause_no_jump(monkeypatch, direction):
     near_the_wrap = 2**31 - direction * 5000
