@@ -8,8 +8,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.stalls import Stalls
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    only_hands_out_tests = config.getoption("numprocesses") and not hasattr(config, "workerinput")
+    if not only_hands_out_tests:
+        config.pluginmanager.register(Stalls())
 
 
 @pytest.fixture(scope="session")

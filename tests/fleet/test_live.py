@@ -1,4 +1,4 @@
-"""The installed command on a simulated slope, over Mosquitto. The tests share their vehicles."""
+"""The installed command on a simulated slope, over Mosquitto."""
 
 import json
 from collections import defaultdict
@@ -24,9 +24,15 @@ MASTER = Path(__file__).with_name("master")
 
 
 @pytest.fixture(scope="module")
-def yard(program, tmp_path_factory):
+def yards():
+    return []
+
+
+@pytest.fixture
+def yard(program, tmp_path, yards):
     with ExitStack() as cleanup:
-        yield Yard(program("mosquitto"), tmp_path_factory.mktemp("yard"), cleanup)
+        yards.append(Yard(program("mosquitto"), tmp_path, cleanup))
+        yield yards[-1]
 
 
 def eastwards(place, *distances_m):
@@ -119,14 +125,13 @@ def test_the_factsheet_a_rejection_and_the_last_will(yard):
     wait_until(lambda: connections[-1]["connectionState"] == "CONNECTIONBROKEN")
 
 
-def test_every_message_validates_against_the_schemas(yard, field_data):
-    """Those of all the tests above, and some of its own if it runs alone."""
-    if not yard.heard:
-        yard.places("agv1")
+def test_every_message_validates_against_the_schemas(field_data, yard, yards):
+    """Those of all the tests above, and some of its own."""
+    yard.places("agv1")
     for topic in TOPICS:
         schema = json.loads((field_data / "vda5050" / "2.1.0" / f"{topic}.schema").read_text())
         validator = jsonschema.Draft202012Validator(schema)
-        heard = [sent for (_, name), sent in list(yard.heard.items()) if name == topic]
+        heard = [each.heard[name, topic] for each in yards for name in ("agv1", "agv2", "agv3")]
         messages = [message for sent in heard for message in sent[:]]
         assert messages
         for message in messages:
