@@ -10,11 +10,13 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from math import exp
 
 import pytest
 
-PERIOD_S = 0.01
-STALL_S = 0.04
+PERIOD_S = 0.005
+STALL_S = 0.025  # two cores can each lose this much in turn, and 50 ms is an overrun
+WINDOW_S = 0.1  # short stalls in a row add up
 
 
 class MachineStalledError(Exception):
@@ -60,11 +62,14 @@ def watch(core):
     os.sched_setaffinity(0, {core})
     with suppress(PermissionError):  # above the service, so that sidehill cannot cause a stall
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(90))
-    woke_s = time.monotonic()
+    woke_s, lost_s = time.monotonic(), 0.0
     while not select.select([sys.stdin], [], [], PERIOD_S)[0]:
         before_s, woke_s = woke_s, time.monotonic()
-        if woke_s - before_s > STALL_S:
-            print(round(woke_s - before_s, 3), flush=True)
+        slept_s = woke_s - before_s
+        lost_s = lost_s * exp(-slept_s / WINDOW_S) + slept_s - PERIOD_S
+        if lost_s > STALL_S:
+            print(round(lost_s, 3), flush=True)
+            lost_s = 0.0
 
 
 if __name__ == "__main__":
