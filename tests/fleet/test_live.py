@@ -128,10 +128,11 @@ def test_the_factsheet_a_rejection_and_the_last_will(yard):
 def test_every_message_validates_against_the_schemas(field_data, yard, yards):
     """Those of all the tests above, and some of its own."""
     yard.places("agv1")
+    all_heard = [item for each in yards for item in list(each.heard.items())]
     for topic in TOPICS:
         schema = json.loads((field_data / "vda5050" / "2.1.0" / f"{topic}.schema").read_text())
         validator = jsonschema.Draft202012Validator(schema)
-        heard = [each.heard[name, topic] for each in yards for name in ("agv1", "agv2", "agv3")]
+        heard = [sent for (_, name), sent in all_heard if name == topic]
         messages = [message for sent in heard for message in sent[:]]
         assert messages
         for message in messages:
