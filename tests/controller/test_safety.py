@@ -177,8 +177,8 @@ def test_after_a_freeze_it_knows_that_it_has_stopped_and_can_go_on(rise_deg, fro
     assert goal_miss_m(sim) < 0.05
 
 
+def test_readings_from_before_a_freeze_do_not_fault_a_parked_vehicle():
     sim = simulate([straight(10)], autostart=False)
-    sim.core.autostart = False
     sim.run_until(lambda: sim.outputs.mode == Mode.READY, 5)
     inputs = sim.core.inputs.fields
     assert inputs.imu_count
