@@ -53,6 +53,12 @@ class Moment(NamedTuple):
 
 
 @kernel
+def fixes_in_doubt(state: State) -> bool:
+    """One stray fix is an outlier. A second in a row may mean that it is not where it believes."""
+    return state.rejected_fixes > 1
+
+
+@kernel
 def fixes_disagree(state: State) -> bool:
     """Too many and for too long to be outliers: either they or the estimate have jumped."""
     return state.rejected_fixes >= LASTING_FIXES and state.rejected_s >= LASTING_S

@@ -3,6 +3,7 @@
 from math import atan, radians, sin, sqrt
 
 from controller.course import Course, place_at
+from controller.estimator.fixes import fixes_in_doubt
 from controller.grip import braking_m_s2, speed_limit_m_s
 from controller.ground import contacts_on_plane, map_disagrees, pitch_trend_rad_per_m, stance_on
 from controller.jit import kernel
@@ -95,7 +96,7 @@ def _wanted_m_s(parameters: Parameters, course: Course, state: State) -> float:
     )
     if not here.mapped or map_disagrees(state):
         wanted_m_s = min(wanted_m_s, _limit_on_plane_m_s(parameters, course, state))
-    if not state.heading_confirmed:
+    if not state.heading_confirmed or fixes_in_doubt(state):
         wanted_m_s = min(wanted_m_s, CRAWL_M_S)
     return max(wanted_m_s, CREEP_M_S) if remaining_m(course, state) > 0 else 0.0
 

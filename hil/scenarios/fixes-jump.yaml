@@ -1,7 +1,7 @@
-extends: _slopes
+extends: _implausible
 description: Fixes jump a metre and stay there, still claiming RTK.
 route:
   - {length_m: 12}
 faults:
   - {kind: fixes_jump, at_m: 3}
-expect: {mode: paused, reasons: [fixes_disagree], stop_within_m: 4.5, yaw_within_deg: 5}
+expect: {mode: paused, reasons: [fixes_disagree], cross_track_m: 0.07, yaw_within_deg: 5}

@@ -108,6 +108,29 @@ def test_a_short_jump_in_fixed_positions_is_ridden_through():
     assert arrive(sim).max_cross_track_m < 0.03
 
 
+@pytest.mark.parametrize("rate_hz", [5, 10])
+def test_it_slows_within_a_second_of_a_jump_and_picks_up_when_the_fixes_return(rate_hz):
+    sim = simulate([straight(30)], plane(0, 10), fixes={"rate_hz": rate_hz})
+    drive_to(sim, 8)
+    cruise_m_s = sim.truth.speed_m_s
+    sim.rig.receiver.offset_m = (0.0, 0.4, 0.0)
+    wait(sim, 1)
+    assert sim.truth.speed_m_s < cruise_m_s - 0.1
+    sim.rig.receiver.offset_m = (0.0, 0.0, 0.0)
+    wait(sim, 5)
+    assert sim.truth.speed_m_s == pytest.approx(cruise_m_s, rel=0.05)
+
+
+def test_one_stray_fix_costs_no_speed():
+    sim = simulate([straight(30)], plane(0, 10), fixes={"rate_hz": 5, "latency_s": 0.07})
+    drive_to(sim, 8)
+    cruise_m_s = sim.truth.speed_m_s
+    sim.rig.receiver.offset_m = (0.0, 0.4, 0.0)
+    assert sim.run_until(lambda: sim.outputs.warnings & Caution.FIXES_REJECTED, 1)
+    sim.rig.receiver.offset_m = (0.0, 0.0, 0.0)
+    assert not sim.run_until(lambda: sim.truth.speed_m_s < 0.97 * cruise_m_s, 2)
+
+
 @pytest.mark.parametrize("jump_m", [0.25, 0.6])
 def test_a_lasting_jump_pauses_it_and_is_believed_only_at_rest(jump_m):
     sim = simulate([straight(30)], plane(0, 10))
