@@ -11,7 +11,7 @@ from controller.bounds import (
     turning_out_of_fence,
 )
 from controller.course import Course
-from controller.estimator.fixes import fixes_disagree
+from controller.estimator.fixes import fixes_disagree, fixes_in_doubt
 from controller.estimator.update import position_sigma_m
 from controller.estimator.wheels import side_load_g
 from controller.grip import braking_m_s2, slope_g
@@ -158,6 +158,8 @@ def reason_to_end_maneuver(parameters: Parameters, state: State) -> Finding:
     """It steers by the clock, so its position matters only where there is a fence."""
     if parameters.fence_count > 0 and not (state.has_position and state.has_heading):
         return Reason.NO_POSITION, 0.0
+    if parameters.fence_count > 0 and fixes_in_doubt(state):  # a crawl would spoil the run anyway
+        return Reason.FIXES_DISAGREE, state.fix_miss_m
     if parameters.fence_count > 0 or state.protective_stop or state.broker_lost:
         return reason_to_pause(parameters, state)
     return CLEAR

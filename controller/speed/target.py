@@ -70,6 +70,8 @@ def halting_m_s2(parameters: Parameters, state: State, urgent: bool) -> float:
 
 @kernel
 def _slowing_m_s2(parameters: Parameters, state: State) -> float:
+    if state.mode == Mode.DRIVING and fixes_in_doubt(state):
+        return halting_m_s2(parameters, state, False)
     if state.mode == Mode.DRIVING:  # harder braking would take the grip that holds the line
         return 1.5 * parameters.accel_m_s2
     asked = state.reason == Reason.PAUSE_COMMAND or state.reason == Reason.STOP_COMMAND

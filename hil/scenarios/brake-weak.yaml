@@ -8,4 +8,4 @@ variations:
   across grass: {expect: {mode: paused, reasons: [pause_command]}}
 faults:
   - {kind: brake_weak, at_m: 3}
-expect: {mode: fault, reasons: [brake_slips], roll_back_m: 0.08, stop_within_m: 2, yaw_within_deg: 5}
+expect: {mode: fault, reasons: [brake_slips], slowing_within_s: 1, roll_back_m: 0.08, stop_within_m: 2, yaw_within_deg: 5}

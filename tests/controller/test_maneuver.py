@@ -80,6 +80,17 @@ def test_with_a_fence_it_must_know_which_way_it_faces():
     assert sim.tick(Command.MANEUVER, (1, 1, 0)) == Reason.NO_POSITION
 
 
+@pytest.mark.parametrize("fenced", [True, False])
+def test_fixes_that_jump_end_it_only_where_there_is_a_fence(fenced):
+    sim = standing(overrides=["site.fence=[[-30,-30],[30,-30],[0,30]]"] if fenced else [])
+    assert sim.tick(Command.MANEUVER, (1.2, 1, 0)) == Reason.NONE
+    wait(sim, 2)
+    sim.rig.inject(FaultKind.FIXES_JUMP)
+    wait(sim, 0.7)
+    running = (Mode.MANEUVER, Reason.NONE)
+    assert ending(sim) == ((Mode.READY, Reason.FIXES_DISAGREE) if fenced else running)
+
+
 def test_it_starts_only_parked_and_within_the_limits():
     sim = standing()
     for values in ((1.6, 1, 0), (0, 1, 0), (-1, 1, 0), (1, 0, 0), (nan, 1, 0)):

@@ -108,17 +108,18 @@ def test_a_short_jump_in_fixed_positions_is_ridden_through():
     assert arrive(sim).max_cross_track_m < 0.03
 
 
-@pytest.mark.parametrize("rate_hz", [5, 10])
-def test_it_slows_within_a_second_of_a_jump_and_picks_up_when_the_fixes_return(rate_hz):
-    sim = simulate([straight(30)], plane(0, 10), fixes={"rate_hz": rate_hz})
+@pytest.mark.parametrize(("rate_hz", "accel_m_s2"), [(5, 0.05), (5, 0.25), (10, 0.25)])
+def test_it_slows_within_a_second_of_a_jump_and_picks_up_again(rate_hz, accel_m_s2):
+    overrides = [f"limits.accel_m_s2={accel_m_s2}"]
+    sim = simulate([straight(90)], plane(0, 10), overrides=overrides, fixes={"rate_hz": rate_hz})
     drive_to(sim, 8)
     cruise_m_s = sim.truth.speed_m_s
     sim.rig.receiver.offset_m = (0.0, 0.4, 0.0)
     wait(sim, 1)
-    assert sim.truth.speed_m_s < cruise_m_s - 0.1
+    assert sim.truth.speed_m_s < cruise_m_s - 0.3
     sim.rig.receiver.offset_m = (0.0, 0.0, 0.0)
-    wait(sim, 5)
-    assert sim.truth.speed_m_s == pytest.approx(cruise_m_s, rel=0.05)
+    wait(sim, 1)
+    assert sim.run_until(lambda: sim.truth.speed_m_s > 0.95 * cruise_m_s, 25)
 
 
 def test_one_stray_fix_costs_no_speed():
