@@ -11,6 +11,9 @@ import pytest
 from tests.sidehill.running import wait_until
 
 MANUAL = Path(__file__).parents[2] / "docs" / "mqtt.md"
+# The true offset of `bank`'s chip. The scenario's own is 8.5 mg off, which at rest reads as 0.5°
+# of roll, and would leave noise to decide the check of `state`.
+CALIBRATED = "--set=imu.accel_offset_m_s2=[0.148, -0.283, 0.074]"
 MALFORMED = [
     (b"start", None, "message"),
     (b"\xff\xfe", None, "message"),
@@ -82,7 +85,7 @@ def check_estop_and_reset(operator):
 def test_an_operators_session(broker, launch, connect):
     operator = connect()
     operator.publish("command", {"id": "old", "name": "start"}, retain=True)
-    service = launch("run", "--sim", "bank", "--json")
+    service = launch("run", "--sim", "bank", "--json", CALIBRATED)
     operator.wait = service.wait_until
 
     assert operator.ack("old")["reason_code"] == "retained"
