@@ -43,12 +43,12 @@ class Link:
         return self._decoder.bad_frames
 
     def poll(self) -> BoardReading | None:
-        """The newest report since the last poll, if there is one."""
-        report = None
+        """The newest report since the last poll, with a stop that any of them showed."""
+        report, seen_flags = None, 0
         for message in self._decoder.feed(self._port.read()):
             if isinstance(message, Report):
                 self._follow(message)
-                report = message
+                report, seen_flags = message, seen_flags | message.flags
         if report is None:
             return None
         self._heard_s = self._clock()
@@ -58,8 +58,8 @@ class Link:
             self._right_counts * self._right_count_rad,
             report.battery_mv / 1000,
             bool(report.flags & protocol.ARMED),
-            bool(report.flags & protocol.ESTOP),
-            bool(report.flags & protocol.PROTECTIVE_STOP),
+            bool(seen_flags & protocol.ESTOP),
+            bool(seen_flags & protocol.PROTECTIVE_STOP),
         )
         if self._reading is not None:
             self._measure_speed(self._reading, reading)

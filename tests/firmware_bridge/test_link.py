@@ -70,6 +70,16 @@ def test_poll_gives_the_newest_report_once():
     assert rig.run(0.02).readings[-1][3:] == (20.0, False, True, False)
 
 
+@pytest.mark.parametrize("stop", ["estop", "protective_stop"])
+def test_a_stop_that_is_over_before_the_next_poll_is_still_seen(stop):
+    rig = Rig()
+    for pressed in (True, False):
+        setattr(rig.board, stop, pressed)
+        rig.idle(0.012)
+    assert getattr(rig.link.poll(), stop)
+    assert not getattr(rig.run(0.02).readings[-1], stop)
+
+
 def test_nothing_is_sent_to_a_silent_board():
     rig = Rig()
     rig.link.send(0.0, 10.0, False, True)
