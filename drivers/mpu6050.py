@@ -2,7 +2,8 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 from drivers.sample_clock import SampleClock
@@ -39,13 +40,15 @@ PERIOD_S = 0.005
 FILTER_DELAY_S = 0.0048
 
 SETTLE_S = 0.1
-CHECK_EVERY_S = 0.1
+CHECK_EVERY_S = 0.025  # one group of EXPECTED at a time, so that no poll is much the longer
 SILENCE_S = 0.025
+FROZEN_S = 0.1
 MAX_BATCH = 8
 MAX_BACKLOG = 16  # far below any part's overflow; a longer read would hog the bus
 MAX_FAILURES = 10
 RAIL_COUNTS = 32767
 TEMPERATURE_JUMP_COUNTS = 400
+REPEATING = "the IMU repeats one sample: check its supply"
 
 Frame = tuple[int, ...]
 
@@ -86,7 +89,8 @@ class Mpu6050:
         self._sample_clock = SampleClock(PERIOD_S, FILTER_DELAY_S)
         self._start_up: Iterator[float] | None = self._start_up_steps()
         self._resume_s = -math.inf
-        self._checked_s = self._heard_s = -math.inf
+        self._checked_s = self._heard_s = self._changed_s = -math.inf
+        self._next_to_check = cycle(EXPECTED)
         self._fifo_suspect = False
         self._failures = 0
         self._temperature_counts = math.inf
@@ -154,10 +158,10 @@ class Mpu6050:
             )
         return PARTS[identity]
 
-    def _check_settings(self) -> None:
+    def _check_settings(self, registers: Iterable[int] = EXPECTED) -> None:
         """A brown-out restores the defaults, and the chip goes on answering."""
-        for register, expected in EXPECTED.items():
-            if self._bus.read(register, len(expected)) != expected:
+        for register in registers:
+            if self._bus.read(register, len(EXPECTED[register])) != EXPECTED[register]:
                 raise _ChipError("the IMU lost its settings, as in a brown-out: check its supply")
         self._checked_s = self._clock()
 
@@ -170,7 +174,7 @@ class Mpu6050:
         self._bus.write(FIFO_EN, QUEUE_ALL)
         self._check_settings()  # after a brown-out the FIFO would now fill at the wrong ranges
         self._fifo_suspect = False
-        self._heard_s = self._clock()
+        self._heard_s = self._changed_s = self._clock()
 
     def _stream(self) -> ImuBatch:
         if self._fifo_suspect:
@@ -178,7 +182,7 @@ class Mpu6050:
             return ImuBatch([])
         before_s = self._clock()
         if before_s - self._checked_s >= CHECK_EVERY_S:
-            self._check_settings()
+            self._check_settings([next(self._next_to_check)])
         count = self._count_frames()
         after_s = self._clock()
         if count == 0:
@@ -188,6 +192,10 @@ class Mpu6050:
             return ImuBatch([])
 
         frames = self._read_frames(count)
+        if frames[-1] != self._last_frame:
+            self._changed_s = after_s
+        elif after_s - self._changed_s > FROZEN_S:
+            raise _ChipError(REPEATING)
         stamps_s, missing = self._sample_clock.stamp(count, before_s, after_s)
         self._failures = 0
         self._heard_s = after_s
@@ -200,7 +208,7 @@ class Mpu6050:
         """Dropping the rest rides through one shock, and turns a lasting fault into silence."""
         repeated, self._last_frame = frame == self._last_frame, frame
         if repeated:  # noise alone is some counts on every axis
-            self.problem = "the IMU repeats one sample: check its supply"
+            self.problem = REPEATING
         elif max(map(abs, frame)) >= RAIL_COUNTS:
             self.problem = "the IMU is driven past its range: mount it on something softer"
         else:

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -223,8 +225,9 @@ def test_a_brown_out_is_named_within_40_ms():
 
 def test_a_brown_out_behind_a_failed_read_gives_no_wrong_scale():
     rig = Rig(0x70).run(0.55)
-    rig.failing_calls = [rig.calls + 2]
+    rig.replies[FIFO_DATA] = Mock(side_effect=OSError(121, "Remote I/O error"))
     rig.run(0.01).chip.brown_out()
+    rig.replies.clear()
     assert "brown-out" in rig.run(0.01).driver.problem
     rig.run(0.5).assert_sound()
 
@@ -255,8 +258,9 @@ def test_samples_that_the_chip_never_took_count_as_lost():
     assert rig.lost == pytest.approx(10, abs=1)
 
 
-def test_a_frozen_sample_is_named_and_never_delivered_again():
+def test_a_frozen_sample_is_named_and_never_delivered_again_and_the_chip_is_reset():
     rig = Rig().run(0.5)
+    rig.writes.clear()
     frozen = []
     rig.replies[FIFO_DATA] = lambda data: (
         (frozen.append(data[:14]) or frozen[0]) * (len(data) // 14)
@@ -265,8 +269,9 @@ def test_a_frozen_sample_is_named_and_never_delivered_again():
     rig.run(0.5)
     assert len(rig.samples) == before + 1
     assert "repeats" in rig.driver.problem
+    assert 0x6B in rig.writes
     rig.replies.clear()
-    rig.run(0.2).assert_sound()
+    rig.run(0.5).assert_sound()
 
 
 @pytest.mark.parametrize("rate_rad_s", [-20, 20])
