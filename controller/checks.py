@@ -11,7 +11,7 @@ from controller.bounds import (
     turning_out_of_fence,
 )
 from controller.course import Course
-from controller.estimator.fixes import fixes_disagree, fixes_in_doubt
+from controller.estimator.fixes import LASTING_FIXES, fixes_disagree, fixes_in_doubt
 from controller.estimator.update import position_sigma_m
 from controller.estimator.wheels import side_load_g
 from controller.grip import braking_m_s2, slope_g
@@ -26,6 +26,7 @@ from controller.plausibility import (
 )
 from controller.reasons import CLEAR, Finding, Reason
 from controller.records import Inputs
+from controller.speed.traction import wheel_slip_m_s
 from controller.state import PITCH, ROLL, SPEED, Phase, State
 
 STALE_S = 0.08  # the microcontroller still takes a command for 0.1 s after its last report
@@ -78,8 +79,7 @@ def drive_fault(parameters: Parameters, state: State) -> Finding:
     if state.slipped_s > SLIPPING_S:
         return Reason.NO_TRACTION, 0.0
     if unanswered or state.stalled_s > STALL_S:
-        slip_m_s = state.direction * (state.wheel_speed_m_s - state.belief[SPEED])
-        spinning = not unanswered and (state.slipped_s > 0 or slip_m_s > 0.05)
+        spinning = not unanswered and (state.slipped_s > 0 or wheel_slip_m_s(state) > 0.05)
         return (Reason.NO_TRACTION if spinning else Reason.STALLED), 0.0
     return too_fast
 
@@ -190,7 +190,7 @@ def reason_to_stay(parameters: Parameters, course: Course, state: State) -> Find
         return Reason.ROUTE_UNFIT, float(header.problem_at_m)
     if state.phase == Phase.ROLLING or state.slipping:
         return Reason.STILL_MOVING, 0.0
-    if state.rejected_fixes >= 3:
+    if state.rejected_fixes >= LASTING_FIXES:
         return Reason.FIXES_DISAGREE, state.fix_miss_m
     if lacks_rtk(parameters, state):
         return Reason.NO_RTK, 0.0

@@ -7,6 +7,7 @@ from controller.jit import kernel
 from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
 from controller.reasons import CLEAR, Finding, Reason
+from controller.speed.phases import BRAKE_MARGIN, STANDSTILL_M_S
 from controller.state import SIDE_COMPLIANCE, SPEED, Phase, State
 from controller.steering.slip_stanley import steer_for
 
@@ -26,7 +27,6 @@ OVER_TARGET_M_S = 0.6
 GAINED_M_S = 0.15
 LEAST_BRAKING_M_S2 = 0.4
 BRAKE_SLIP_M = 0.02
-STANDSTILL_M_S = 0.03
 
 
 @kernel
@@ -124,9 +124,8 @@ def brake_is_slipping(parameters: Parameters, state: State) -> bool:
     """Braked wheels must keep slowing and, once they have stopped, stay where they are."""
     # A locked wheel may take up the vehicle's speed again as it finds grip.
     moving_m_s = max(state.creep_m_s, abs(state.belief[SPEED]))
-    closing = (
-        state.phase == Phase.SETTLING and state.phase_s < 1.5 * parameters.brake_engage_s + 0.1
-    )
+    closing_s = BRAKE_MARGIN * parameters.brake_engage_s + 0.1
+    closing = state.phase == Phase.SETTLING and state.phase_s < closing_s
     if (
         closing
         or state.blind

@@ -18,6 +18,7 @@ SILENT_S = 0.1
 BRAKED_S = 3.0
 BATTERY_LAG_S = 0.3
 CATCH_UP_S = 0.06
+FRESH_S = 0.07
 OVERRUN_S = 0.05  # half of the microcontroller's patience
 
 
@@ -36,7 +37,7 @@ def sense(parameters: Parameters, state: State, inputs: Inputs) -> None:
 @kernel
 def imu_is_fresh(state: State) -> bool:
     """Whether the last samples can still stand in for those that are missing."""
-    return state.imu_age_s < 0.07 and state.catching_up_s <= 0
+    return state.imu_age_s < FRESH_S and state.catching_up_s <= 0
 
 
 @kernel

@@ -172,6 +172,7 @@ class Steering(Protocol):
 class Driving(Protocol):
     phase: int
     phase_s: float
+    armed_s: float  # for how long the board has been applying the preload
     force_n: float
     holding_force_n: float
     target_m_s: float  # along the direction of travel, as are the next three

@@ -12,7 +12,8 @@ from controller.state import State
 from controller.step import step
 from drivers.samples import BoardReading, Fix, ImuBatch
 
-SNAPSHOT_TICKS = 50
+HALTING = (Command.PAUSE, Command.STOP)
+STATE_EVERY_TICKS = 50  # a frame holds the state, so that a log can begin there
 
 
 class Frame(NamedTuple):
@@ -88,7 +89,7 @@ class Core:
         inputs.command, inputs.estop = command, estop
         if command:
             inputs.command_values[:] = values
-            self.autostart = self.autostart and command != Command.STOP
+            self.autostart = self.autostart and command not in HALTING
 
     def add_links(self, operator_lost: bool, broker_lost: bool = False) -> None:
         inputs = self.inputs.fields
@@ -110,7 +111,7 @@ class Core:
         return outputs
 
     def recorded_step(self) -> Frame:
-        state = b"" if self._frames % SNAPSHOT_TICKS else bytes(self.state.memory)
+        state = b"" if self._frames % STATE_EVERY_TICKS else bytes(self.state.memory)
         outputs = self.step()
         self._frames += 1
         faulted = outputs.mode in (Mode.FAULT, Mode.ESTOP)

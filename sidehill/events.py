@@ -8,6 +8,8 @@ from controller.reasons import Caution, Reason, explain
 from controller.records import Command, Inputs, Mode, Outputs
 
 WARNING_SPACING_S = 5.0
+# A dead-man, a start that waits for a fix and a service that is ending ask on every tick.
+REPEATED = (Command.MANUAL, Command.START, Command.STOP)
 
 
 class Event(NamedTuple):
@@ -28,12 +30,11 @@ class EventWatch:
         """Call it on every tick. Mostly there is none."""
         events = []
         order = inputs.command, outputs.verdict
-        # A dead-man, and a start that waits for a fix, say the same many times a second.
-        if inputs.command and (
-            order != self._order or order[0] not in (Command.MANUAL, Command.START)
-        ):
+        if inputs.command and (order != self._order or inputs.command not in REPEATED):
             events.append(_command(inputs, outputs))
             self._order = order
+        elif not inputs.command and self._order[0] == Command.STOP:
+            self._order = (-1, -1)  # an operator's second stop is news
         if (outputs.mode, outputs.reason) != self._mode:
             self._mode = outputs.mode, outputs.reason
             self._order = self._order if inputs.command else (-1, -1)

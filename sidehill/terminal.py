@@ -13,7 +13,7 @@ from rich.text import Text
 
 from config.layout import Floats
 from controller.course import Course
-from sidehill import report
+from sidehill import readout
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
 
@@ -33,7 +33,7 @@ async def display(course: Course, vehicle: Vehicle, _: Dispatcher, truth: dict[s
     try:
         await asyncio.to_thread(live.start)
         while True:
-            state = report.state(vehicle.outputs)
+            state = readout.state(vehicle.outputs)
             rows = _rows(state, truth, vehicle, plan.length_m)
             if console.is_terminal:
                 await asyncio.to_thread(live.update, _frame(state, rows, plan), refresh=True)

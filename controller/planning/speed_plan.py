@@ -14,7 +14,7 @@ from controller.speed.phases import FADE_S, PRELOAD_S
 from controller.speed.target import CREEP_M_S, EASE_S
 
 SLOWEST_M_S = 0.05
-STANDSTILL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
+CRAWL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
 SERVO_SHARE = 0.5  # of its rate; the rest is for corrections
 MIN_SLOWING_M_S2 = 0.05
 YAW_INERTIA = 0.55  # gyration radius², over wheelbase times the centre of gravity's lead
@@ -28,7 +28,7 @@ def plan_speed(
     slope_and_curve = (roll_rad, pitch_rad, _demand_per_m(vehicle, leg))
     limits_along(parameters.array, float(leg.direction), slope_and_curve, grip_m_s, braking_m_s2)
 
-    given_m_s = np.where(leg.speed_limit_m_s > 0, leg.speed_limit_m_s, STANDSTILL_M_S)
+    given_m_s = np.where(leg.speed_limit_m_s > 0, leg.speed_limit_m_s, CRAWL_M_S)
     limit_m_s = np.minimum.reduce(
         [
             np.clip(given_m_s, min(SLOWEST_M_S, vehicle.max_speed_m_s), vehicle.max_speed_m_s),
@@ -42,7 +42,7 @@ def plan_speed(
     planned_m_s = _slow_in_time(limit_m_s, slowing_m_s2, leg.spacing_m)
     # A vehicle that stands short of a leg comes up at its first speed, however short the leg is.
     if len(planned_m_s) == 2:
-        planned_m_s[0] = max(planned_m_s[0], min(limit_m_s[0], STANDSTILL_M_S))
+        planned_m_s[0] = max(planned_m_s[0], min(limit_m_s[0], CRAWL_M_S))
     return planned_m_s
 
 

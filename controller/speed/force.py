@@ -12,6 +12,7 @@ from controller.speed.traction import WHEEL_SHARE, wheel_slip_m_s, within_grip_n
 from controller.state import PITCH, SPEED, State
 
 SLIP_LAG_S = 0.1
+INTEGRAL_SHARE = 0.44  # of the gain squared, for a damping ratio of 0.75
 MAX_INTEGRAL_M_S2 = 5.0
 CATCH_M_S2_PER_M = 300.0
 STANDSTILL_GRAB_M_S = 0.25
@@ -29,7 +30,7 @@ def standstill_force_n(parameters: Parameters, state: State) -> float:
     gain, mass_kg = parameters.speed_gain_per_s, parameters.mass_kg
     speed_m_s = clamp(state.belief[SPEED], STANDSTILL_GRAB_M_S)
     if abs(speed_m_s) < STANDSTILL_GRAB_M_S:
-        spring_n = mass_kg * 0.44 * gain**2 * state.wheel_step_m
+        spring_n = mass_kg * INTEGRAL_SHARE * gain**2 * state.wheel_step_m
         state.integral_n = clamp(state.integral_n - spring_n, mass_kg * MAX_INTEGRAL_M_S2)
     force_n = holding_force_n(state) - mass_kg * gain * speed_m_s + state.integral_n
     return clamp(force_n, parameters.max_force_n)
@@ -83,7 +84,7 @@ def _with_feedback_n(parameters: Parameters, state: State, ahead_n: float) -> fl
     wanted_n = ahead_n + mass_kg * gain * error_m_s + state.integral_n
     force_n = clamp(within_grip_n(parameters, state, wanted_n), parameters.max_force_n)
     if (wanted_n - force_n) * error_m_s <= 0:
-        state.integral_n += mass_kg * 0.44 * gain**2 * error_m_s * state.dt_s
+        state.integral_n += mass_kg * INTEGRAL_SHARE * gain**2 * error_m_s * state.dt_s
     state.integral_n += mass_kg * _catch_m_s2(parameters, state)
     state.integral_n = clamp(state.integral_n, mass_kg * MAX_INTEGRAL_M_S2)
     return force_n

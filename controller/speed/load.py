@@ -6,6 +6,7 @@ straight line, fitted by a two-state Kalman filter.
 
 from math import sqrt
 
+from controller.estimator.motion import ACCEL_LAG_S
 from controller.jit import kernel
 from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
@@ -36,9 +37,9 @@ def doubt_load(parameters: Parameters, state: State) -> None:
 @kernel
 def learn_load(parameters: Parameters, state: State) -> None:
     dt_s, direction = state.dt_s, state.direction
-    # The accelerometer's reading has already been smoothed for 0.1 s.
+    # The force is delayed as much as the accelerometer's reading has been.
     state.motor_force_n = lagged(
-        state.motor_force_n, state.force_n, dt_s, parameters.drive_response_s + 0.1
+        state.motor_force_n, state.force_n, dt_s, parameters.drive_response_s + ACCEL_LAG_S
     )
     speed_m_s = direction * state.belief[SPEED]
     if speed_m_s < LEARNING_SPEED_M_S or state.slipping or parameters.board_holds_speed:

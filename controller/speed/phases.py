@@ -17,6 +17,7 @@ FADE_S = 0.2
 GOAL_M = 0.002
 OVERRUN_M = 0.05
 STANDSTILL_M_S = 0.03
+BRAKE_MARGIN = 1.5  # on the time that the settings say it takes to close
 CANNOT_ROLL_BACK_M_S = 0.6
 WALKING_M_S = 0.6  # from here the brake alone stops it without a swing
 HALT_PATIENCE_S = 0.7
@@ -47,7 +48,7 @@ def drive(parameters: Parameters, course: Course, state: State) -> None:
 
 @kernel
 def _enter(state: State, phase: Phase) -> None:
-    state.phase, state.phase_s = phase, 0.0
+    state.phase, state.phase_s, state.armed_s = phase, 0.0, 0.0
     state.target_m_s = state.expected_m_s = state.usual_slip_m_s = state.integral_n = 0.0
     state.halting_s = state.retreat_m = state.caught_m_s2 = state.grip_sign = state.stalled_s = 0.0
 
@@ -64,8 +65,9 @@ def _preload(parameters: Parameters, state: State) -> None:
     spared_n = max(-state.direction * holding_n, 0.0) * DOWNHILL_SPARED
     state.force_n = clamp(holding_n + state.direction * spared_n, parameters.max_force_n)
     sweep_s = min(parameters.max_steer_rad / parameters.max_steer_rate_rad_s, 4 * PRELOAD_S)
-    waited = state.phase_s >= max(PRELOAD_S, 4 * parameters.drive_response_s, sweep_s)
-    if waited and state.board_armed:
+    state.armed_s = state.armed_s + state.dt_s if state.board_armed else 0.0
+    needed_s = max(4 * parameters.drive_response_s, sweep_s)
+    if state.phase_s >= PRELOAD_S and state.armed_s > needed_s:
         doubt_load(parameters, state)
         _enter(state, Phase.ROLLING)
         state.integral_n = spared_n
@@ -114,7 +116,7 @@ def _apply_brake(state: State) -> None:
 
 @kernel
 def _settle(parameters: Parameters, state: State) -> None:
-    fading_s = state.phase_s - 1.5 * parameters.brake_engage_s
+    fading_s = state.phase_s - BRAKE_MARGIN * parameters.brake_engage_s
     state.force_n = state.holding_force_n * min(max(1 - fading_s / FADE_S, 0.0), 1.0)
     stopped = state.blind or abs(state.belief[SPEED]) < STANDSTILL_M_S or state.still
     if fading_s >= FADE_S and stopped:

@@ -7,7 +7,7 @@ import numpy as np
 from measures import ROUTE_M, SPEED_M_S, TWIST_FROM_M, TWIST_TO_M, Measures, Track, measure
 
 from hil.scenario import SURFACES, Scenario
-from sidehill.report import outcome
+from sidehill.readout import outcome
 from sidehill.simulation.lockstep import LockStep
 from sidehill.simulation.staging import stage
 

@@ -6,8 +6,7 @@ import time
 from itertools import islice
 
 from controller.maths import TICK_S
-from sidehill.service.control import PRIORITY
-from sidehill.service.realtime import deadlines, raise_priority, settle_memory
+from sidehill.service.realtime import PRIORITY, deadlines, raise_priority, settle_memory
 
 if __name__ == "__main__":
     settle_memory()

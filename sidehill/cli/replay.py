@@ -54,8 +54,8 @@ def replay(
 
     from config.drive_columns import CsvOptions
     from sidehill.core import compile_step
-    from sidehill.logs.replay import Wanted, open_log, play
     from sidehill.output_file import refuse_to_overwrite
+    from sidehill.replay import Wanted, open_log, play
     from sidehill.reports.destination import check_destination
 
     refuse_to_overwrite("--out", out, log, config)

@@ -36,7 +36,7 @@ def sim(
     """Drive one scenario on simulated hardware, faster than real time, and score the true error."""
     from sidehill.core import compile_step
     from sidehill.output_file import refuse_to_overwrite
-    from sidehill.report import outcome
+    from sidehill.readout import outcome
     from sidehill.reports.destination import check_destination
     from sidehill.reports.simulated import SimulationReport
     from sidehill.simulation.lockstep import LockStep

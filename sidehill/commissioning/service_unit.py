@@ -14,7 +14,7 @@ from config.errors import InputError
 from config.files import quoted
 from config.settings import Settings
 from sidehill.commissioning.doctor.ports import device_paths, owning_group
-from sidehill.service.control import PRIORITY
+from sidehill.service.realtime import PRIORITY
 
 UNIT = """\
 [Unit]

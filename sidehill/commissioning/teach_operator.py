@@ -11,7 +11,7 @@ from controller.course import Leg, offset_from, place_at, project
 from controller.maths import TICK_S
 from controller.records import Command, Mode
 from sidehill.commissioning.teach_drive import Drive, real_origin, samples_of
-from sidehill.report import outcome
+from sidehill.readout import outcome
 from sidehill.simulation.ending import START_UP_S, patience_s
 from sidehill.simulation.lockstep import LockStep
 

@@ -1,9 +1,9 @@
 """Refuses an order that asks for something that this vehicle lacks."""
 
 from config.settings import Settings
+from controller.planning.speed_plan import SLOWEST_M_S
 from sidehill.fleet.messages import Edge, Node, Order, RejectedError
 
-SLOWEST_M_S = 0.05
 SLOWEST_TURN_RAD_S = 0.05
 
 

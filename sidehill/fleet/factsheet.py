@@ -1,8 +1,8 @@
 """The body of `factsheet`, from the settings."""
 
 from config.settings import Settings
+from controller.planning.speed_plan import SLOWEST_M_S
 from sidehill.fleet import messages
-from sidehill.fleet.abilities import SLOWEST_M_S
 from sidehill.fleet.book import MAX_ACTION_STATES, MAX_ERRORS, Json
 
 MIN_STATE_PERIOD_S = 0.05

@@ -5,6 +5,7 @@ from math import inf
 from controller.reasons import Reason
 from controller.records import Command, Mode
 from controller.tracking import MISS_M
+from sidehill.core import HALTING
 from sidehill.fleet.book import Book
 from sidehill.fleet.errand import reach_m
 from sidehill.service.answers import ACCEPTED, Answer
@@ -15,7 +16,6 @@ END_M = 0.01
 RETRY_S = 1.0
 WORTH_RETRYING = ("still_moving", "no_rtk", "loading_route", "overruled", "broker_lost")
 BLOCKED = Answer("protective_stop", "It sets off once the protective field has stayed clear.")
-HALTS = (Command.PAUSE, Command.STOP)
 STARTS = (Command.START, Command.RESUME, Command.REJOIN)
 LIFTED_BY_MASTER = (Reason.PAUSE_COMMAND, Reason.BROKER_LOST)
 
@@ -106,7 +106,7 @@ class Helm:
         command = Command.NONE if command in self._own else command
         placed = command == Command.SET_POSE and self._book.has_base
         # The count shows a halt that is still on its way, or that shared its turn with one of ours.
-        halted = command in HALTS or self._dispatcher.halts != self._known_halts
+        halted = command in HALTING or self._dispatcher.halts != self._known_halts
         if halted or doubts or placed or outputs.mode in (Mode.FAULT, Mode.ESTOP, Mode.MANUAL):
             self.held, self.wants_to_go = True, False
             self.holds, self._known_halts = self.holds + 1, self._dispatcher.halts
@@ -162,7 +162,7 @@ class Helm:
                 await self._order(halt)
 
     async def _order(self, command: Command, at_m: float = 0.0) -> Answer:
-        self._known_halts += command in HALTS
+        self._known_halts += command in HALTING
         self._own.append(command)
         try:
             return await self._dispatcher.order(command.name.lower(), (at_m, 0, 0))

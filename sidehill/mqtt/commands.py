@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 
-from sidehill import report
+from sidehill import readout
 from sidehill.mqtt.incoming import (
     HALTS,
     Envelope,
@@ -109,7 +109,7 @@ class Commands:
             accepted=not answer.code,
             reason_code=answer.code,
             reason=answer.text,
-            mode=report.outcome(self._vehicle.outputs)["mode"],
+            mode=readout.outcome(self._vehicle.outputs)["mode"],
             at_m=answer.at_m,
         )
 

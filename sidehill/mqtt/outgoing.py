@@ -9,16 +9,16 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 from pymap3d import enu2geodetic
 
+from config.route_given import MAX_STOPS
 from config.settings import Origin, Settings
 from controller.course import Course
 from controller.maths import Vector
 from controller.records import Inputs, Outputs
-from sidehill import report
+from sidehill import readout
 from sidehill.parcel import Parcel
 
 MAX_ROUTE_POINTS = 4000
 MAX_TERRAIN_CELLS = 96  # on a side
-MAX_STOPS = 1000
 Point = tuple[float, float]
 
 
@@ -158,7 +158,7 @@ def state_payload(
     missed_ticks: int,
     warnings: Sequence[str] = (),
 ) -> StatePayload:
-    state = report.state(outputs)
+    state = readout.state(outputs)
     state["warnings"] += warnings
     latitude_deg, longitude_deg = _on_earth(origin, outputs)
     health = Health(

@@ -7,7 +7,7 @@ import numpy as np
 
 from config.layout import Record, layout
 from controller.records import Inputs, Outputs
-from sidehill.report import outcome
+from sidehill.readout import outcome
 from sidehill.reports.page import Verdict
 from sidehill.reports.run_report import write_run_report
 from sidehill.reports.trace import Trace, TrueState

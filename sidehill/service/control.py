@@ -15,10 +15,11 @@ from controller.records import Command
 from controller.step import step
 from drivers.samples import Fix
 from sidehill.bridge import send_outputs
-from sidehill.core import Core, compile_step
+from sidehill.core import HALTING, Core, compile_step
 from sidehill.parcel import Parcel
 from sidehill.service.devices import open_devices
 from sidehill.service.messages import (
+    ANSWER_TIMEOUT_S,
     Channel,
     Corrections,
     Gga,
@@ -30,14 +31,13 @@ from sidehill.service.messages import (
     Setup,
     Tick,
 )
-from sidehill.service.realtime import deadlines, raise_priority, settle_memory
+from sidehill.service.realtime import PRIORITY, deadlines, raise_priority, settle_memory
 
-PRIORITY = 50
 HEARTBEAT_TIMEOUT_S = 1.0
 QUIT_TIMEOUT_S = 10.0
 GGA_TICKS = 100
 BUFFER_BYTES = 1 << 20  # some seconds of ticks, if the system allows as much
-NO_ORDER = Order(0, Command.NONE, (0, 0, 0), estop=False)
+NO_ORDER = Order(0, Command.NONE, (0, 0, 0), estop=False, sent_s=0.0)
 
 
 class Control:
@@ -88,7 +88,7 @@ class Control:
         core.add_imu(samples)
         core.add_board(reading, link.bad_frames)
         core.add_fix(fix)
-        order, orders = self._take_orders()
+        order, orders = self._take_orders(now_s)
         command = Command.STOP if self._quit_s else order.command
         core.add_order(command, order.values, estop=any(order.estop for order in orders))
         silent = self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S
@@ -100,12 +100,18 @@ class Control:
                 self._channel.send(Notice(text))
         return Tick(frame, [order.serial for order in orders], self._work_s)
 
-    def _take_orders(self) -> tuple[Order, list[Order]]:
-        """One to act on, and all that it answers. They pile up only in a freeze: a halt wins."""
+    def _take_orders(self, now_s: float) -> tuple[Order, list[Order]]:
+        """One to act on, and all that it answers.
+
+        They pile up only in a freeze. Then a halt wins, and the rest lapse with their wait.
+        """
+        if not self._orders:
+            return NO_ORDER, []
         orders, self._orders = self._orders, []
         commands = [order for order in orders if order.command]
-        halts = [order for order in commands if order.command in (Command.STOP, Command.PAUSE)]
-        chosen = (halts or commands or [NO_ORDER])[-1]
+        halts = [order for order in commands if order.command in HALTING]
+        awaited = [order for order in commands if now_s - order.sent_s < ANSWER_TIMEOUT_S]
+        chosen = (halts or awaited or [NO_ORDER])[-1]
         return chosen, [order for order in orders if order is chosen or not order.command]
 
     def _listen(self) -> None:

@@ -2,30 +2,24 @@
 
 import socket
 import time
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from threading import Thread
 from typing import NamedTuple, TypeVar
 
 from config.errors import InputError
 from config.settings import Settings
-from controller.maths import TICK_S
 from drivers.gnss import Gnss
 from drivers.i2c import I2cChip
-from drivers.mpu6050 import Mpu6050
-from drivers.samples import ImuBatch
 from drivers.wires import Bus
 from firmware_bridge.board_class import load_board_class
 from firmware_bridge.link import Link
 from firmware_bridge.other_board import OtherBoard
 from sidehill.bridge import Bridge
+from sidehill.service.imu_reader import ImuReader
 from sidehill.service.problems import ProblemWatch, Troubled
-from sidehill.service.realtime import deadlines
 from sidehill.service.returning_port import ReturningPort
 from sidehill.service.socket_bus import SocketBus
 
-IMU_LEAD_S = 0.004  # two samples take under 3.5 ms to read, even at 100 kHz
 TRY_SIMULATION = "To run without hardware, add --sim hillside."
 Device = TypeVar("Device")
 
@@ -43,35 +37,6 @@ def require_devices(settings: Settings) -> None:
     missing = [f"{path}, {what}" for what, path in paths.items() if not Path(path).exists()]
     if missing:
         raise InputError(f"Missing: {'; '.join(missing)}.\n{TRY_SIMULATION}")
-
-
-class ImuReader:
-    """Reads the IMU on its own thread, just before each tick: a stuck bus blocks for a second."""
-
-    def __init__(self, bus: Bus) -> None:
-        self.driver = Mpu6050(bus, time.monotonic)
-        self._batches: deque[ImuBatch] = deque(maxlen=100)
-        self.work_s = 0.0  # of the processor, in the last poll: waiting for the bus is free
-        self._starting = self.driver.problem
-
-    @property
-    def problem(self) -> str:
-        problem = self.driver.problem
-        return "" if problem == self._starting else problem
-
-    def start(self, first_tick_s: float) -> None:
-        Thread(target=self._read, args=(first_tick_s - IMU_LEAD_S,), daemon=True).start()
-
-    def poll(self) -> ImuBatch:
-        batches = [self._batches.popleft() for _ in range(len(self._batches))]
-        samples = [sample for batch in batches for sample in batch.samples]
-        return ImuBatch(samples, sum(batch.lost for batch in batches))
-
-    def _read(self, first_s: float) -> None:
-        for _ in deadlines(first_s, TICK_S):
-            began_s = time.thread_time()
-            self._batches.append(self.driver.poll())
-            self.work_s = time.thread_time() - began_s
 
 
 class Devices(NamedTuple):

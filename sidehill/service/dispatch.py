@@ -25,6 +25,7 @@ from sidehill.service.planning import Planner, Request
 from sidehill.service.vehicle import Vehicle
 
 HARMLESS = (Command.RESET, Command.LIMIT_SPEED, Command.SET_POSE)
+UNDER_WAY = (Mode.DRIVING, Mode.MANUAL, Mode.MANEUVER)
 MANUAL_WAIT_S = 0.025
 
 
@@ -39,8 +40,7 @@ class Dispatcher:
     async def order(self, name: str, values: Vector = (0, 0, 0)) -> Answer:
         self.halts += name in HALTS
         if name == "estop":  # it waits behind nothing
-            answer = await self._vehicle.ask(Command.NONE, estop=True)
-            return answer if answer in (NOT_RUNNING, NO_ANSWER) else ACCEPTED
+            return await self._until_heard(estop=True)
         command = Command[name.upper()]
         if name in HALTS:  # a flood of them shares one turn
             if command not in self._waiting_halts:
@@ -52,6 +52,11 @@ class Dispatcher:
             return await self._set_payload(self._vehicle.parcel, values)
         return await self._in_turn(command, values)
 
+    async def _until_heard(self, estop: bool = False) -> Answer:
+        """With no command of its own, the tick's verdict is on somebody else's."""
+        answer = await self._vehicle.ask(Command.NONE, estop=estop)
+        return answer if answer in (NOT_RUNNING, NO_ANSWER) else ACCEPTED
+
     async def _halt(self, command: Command) -> Answer:
         async with self._turn:
             del self._waiting_halts[command]
@@ -60,6 +65,8 @@ class Dispatcher:
     async def _in_turn(self, command: Command, values: Vector) -> Answer:
         """A halt sweeps aside whatever was waiting before it."""
         halts, came_s = self.halts, time.monotonic()
+        if self._waiting_halts:
+            await asyncio.sleep(0)  # one that came just before has yet to take its place in line
         async with self._turn:
             if halts != self.halts:
                 return OVERRULED
@@ -122,10 +129,10 @@ class Dispatcher:
     async def _hand_over(self, planned: IO[bytes]) -> Answer:
         """Returns once the route is in force."""
         given = self._vehicle.give_route(planned)
-        return await self._vehicle.ask(Command.NONE) if given else NOT_RUNNING
+        return await self._until_heard() if given else NOT_RUNNING
 
     def _objection(self) -> Answer | None:
         if not self._vehicle.ticks:
             return NOT_RUNNING
         outputs = self._vehicle.outputs
-        return MOVING if outputs.mode in (Mode.DRIVING, Mode.MANUAL) or not outputs.brake else None
+        return MOVING if outputs.mode in UNDER_WAY or not outputs.brake else None

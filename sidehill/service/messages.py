@@ -11,6 +11,7 @@ from controller.records import Command
 from drivers.samples import Fix
 from sidehill.core import Frame
 
+ANSWER_TIMEOUT_S = 2.0
 MAX_MESSAGE_BYTES = 65536
 MESSAGES_A_READ = 64
 
@@ -35,6 +36,7 @@ class Order(NamedTuple):
     command: Command
     values: Vector
     estop: bool
+    sent_s: float  # on the monotonic clock, which the processes share
 
 
 class NewRoute(NamedTuple):

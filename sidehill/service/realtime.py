@@ -7,6 +7,7 @@ import resource
 import time
 from collections.abc import Iterator
 
+PRIORITY = 50  # of the control loop
 MCL_CURRENT = 1
 MCL_FUTURE = 2
 MCL_ONFAULT = 4  # only pages that are used: the compiler's alone would be 150 MB

@@ -23,7 +23,7 @@ from sidehill.mqtt.client import serve_mqtt
 from sidehill.mqtt.commands import Commands
 from sidehill.mqtt.connection import Connector
 from sidehill.parcel import write_parcel
-from sidehill.report import outcome
+from sidehill.readout import outcome
 from sidehill.service.children import child
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.messages import Channel, Setup

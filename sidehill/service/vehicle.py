@@ -21,6 +21,7 @@ from sidehill.logs.recorder import Recorder
 from sidehill.parcel import Parcel
 from sidehill.service.answers import NO_ANSWER, NOT_RUNNING, Answer, from_verdict
 from sidehill.service.messages import (
+    ANSWER_TIMEOUT_S,
     Channel,
     Corrections,
     Gga,
@@ -34,7 +35,6 @@ from sidehill.service.messages import (
 from sidehill.service.problems import ProblemWatch
 
 HEARTBEAT_S = 0.1
-ANSWER_TIMEOUT_S = 2.0
 LATENESS_STEP_MS = 0.01
 MAX_LATENESS_MS = 1000.0
 
@@ -111,7 +111,8 @@ class Vehicle:
         self, command: Command, values: Vector = (0, 0, 0), estop: bool = False
     ) -> Answer:
         serial, running = next(self._serials), self.ticks and not self._quitting
-        if not ((running or estop) and self._channel.send(Order(serial, command, values, estop))):
+        order = Order(serial, command, values, estop, time.monotonic())
+        if not ((running or estop) and self._channel.send(order)):
             return NOT_RUNNING
         self._waiting[serial] = answer = asyncio.Future[Answer]()
         try:

@@ -8,7 +8,7 @@ from typing import Any
 from controller.reasons import explain
 from hil.faults import FaultKind
 from hil.scenario import Order, load_scenario
-from sidehill import report
+from sidehill import readout
 from sidehill.core import order
 from sidehill.simulation.lockstep import LockStep
 from sidehill.simulation.staging import stage
@@ -63,7 +63,7 @@ class Simulation:
     @property
     def state(self) -> dict[str, Any]:
         """What the controller believes, as on the `state` topic."""
-        return report.state(self._host.outputs)
+        return readout.state(self._host.outputs)
 
     @property
     def truth(self) -> Truth:

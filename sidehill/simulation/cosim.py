@@ -9,7 +9,7 @@ from config.errors import InputError
 from controller.records import Outputs
 from drivers.samples import BoardReading, Fix, ImuBatch, ImuSample, Quality, Vector
 from sidehill.core import Core
-from sidehill.report import outcome
+from sidehill.readout import outcome
 
 
 class FixLine(BaseModel):

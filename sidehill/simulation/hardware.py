@@ -14,10 +14,9 @@ from drivers.wires import Port
 from hil.faults import FaultKind
 from hil.rig import STEP_S, Rig
 from hil.world import World
-from sidehill.service.realtime import raise_priority, settle_memory
+from sidehill.service.realtime import PRIORITY, raise_priority, settle_memory
 from sidehill.service.socket_bus import REQUEST, answer
 
-PRIORITY = 49
 REPORT_STEPS = 10
 COASTING_S = 10.0
 STUCK_BUS_S = 1.02
@@ -126,7 +125,7 @@ def main() -> None:
         signal.signal(number, signal.SIG_IGN)
     rig = compiled_rig(pickle.load(sys.stdin.buffer))
     settle_memory()
-    raise_priority(PRIORITY)
+    raise_priority(PRIORITY - 1)
     Hardware(rig, [int(argument) for argument in sys.argv[1:]]).run()
 
 

@@ -13,7 +13,7 @@ from config.errors import InputError
 from hil.faults import HOST_FAULTS
 from hil.scenario import Scenario, load_scenario, shipped_names
 from hil.verdict import SETTLED_S, Observed, shortfalls
-from sidehill.report import outcome
+from sidehill.readout import outcome
 from sidehill.simulation.ending import Ending, patience_s
 from sidehill.simulation.lockstep import LockStep
 from sidehill.simulation.staging import Stage

@@ -162,3 +162,24 @@ def test_a_value_that_is_no_number_is_refused(command):
     sim = standing()
     assert sim.tick(command, (float("nan"), 0, 0)) == Reason.BAD_VALUE
     assert ending(sim) == (Mode.READY, Reason.NONE)
+
+
+@pytest.mark.parametrize("halt", [Command.PAUSE, Command.STOP])
+def test_a_halt_before_it_is_ready_cancels_autostart(halt):
+    sim = simulate([straight(12)])
+    sim.tick(halt)
+    wait(sim, 5)
+    assert sim.outputs.mode == Mode.READY
+
+
+def test_the_motor_takes_the_weight_first_though_the_board_arms_late():
+    sim = standing(plane(10))
+    send = sim.link.send
+    sim.link.send = lambda steer_rad, force_n, brake, arm: send(steer_rad, force_n, brake, False)
+    sim.tick(Command.START)
+    wait(sim, 1)
+    sim.link.send = send
+    wait(sim, 0.3)
+    assert sim.core.inputs.fields.board_armed
+    assert sim.outputs.brake
+    assert arrive(sim).roll_back_m < 0.01

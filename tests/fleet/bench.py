@@ -113,12 +113,12 @@ class Bench:
 
     def operate(self, name, *values):
         """As a command over MQTT would. Returns the reason code."""
-        return self._ask(self.dispatcher.order(name, values or (0, 0, 0)))
+        return self.ask(self.dispatcher.order(name, values or (0, 0, 0)))
 
     def load_route(self, payload):
-        return self._ask(self.dispatcher.load_route(payload))
+        return self.ask(self.dispatcher.load_route(payload))
 
-    def _ask(self, request):
+    def ask(self, request):
         asked = self._runner.get_loop().create_task(request)
         self.until(asked.done)
         return asked.result().code

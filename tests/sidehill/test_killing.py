@@ -122,6 +122,19 @@ def test_after_sigstop_it_brakes_and_sigcont_does_not_move_it(
     site.assert_stays_at(position_m)
 
 
+def test_a_start_that_went_unanswered_in_a_freeze_is_not_obeyed_after_it(site, connect):
+    service = site.start_service()
+    operator = connect(service)
+    operator.state(mode="ready")
+    position_m = site.parked_at()
+    signal_one(service, "control", signal.SIGSTOP)
+    assert operator.command("start") == ("no_answer", "ready")
+    signal_one(service, "control", signal.SIGCONT)
+    site.assert_stays_at(position_m)
+    operator.state(mode="ready")
+    assert "start was" not in str(operator.heard["event"])
+
+
 def test_a_freeze_in_mid_tick_is_not_blamed_on_a_sensor(site, connect, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(FREEZE_IN_MID_TICK)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

@@ -31,9 +31,11 @@ def test_ctrl_c_brakes_on_a_long_route(broker, launch, connect, tmp_path):
     """Two kilometres are far too much for a message, so they must have gone as a file."""
     (tmp_path / "long.csv").write_text("x,y\n0,0\n2000,0\n")
     service = launch("run", "--sim", "bank", "--route", "long.csv", "--autostart", "--json")
-    under_way(connect(service))
+    operator = connect(service)
+    under_way(operator)
     service.press_ctrl_c()
     result = service.finish()
+    assert [event["code"] for event in operator.heard["event"]].count("stop") == 1
     assert_braked(result)
     assert result["mode"] == "driving"
     assert result["truth"]["distance_m"] > 0.1

@@ -47,7 +47,6 @@ class Motion:
     t_s: Floats
     accel_m_s2: Floats  # specific force at base_link
     gyro_rad_s: Floats  # less its bias
-    travel_m: Floats
     speed_m_s: Floats
     split_m_s: Floats  # the right wheel's speed less the left one's
     steer_rad: Floats  # these two are commands
@@ -100,14 +99,12 @@ class Recording:
             * self.settings.vehicle.wheel_radius
             for side in ("left_wheel_rad", "right_wheel_rad")
         )
-        travel_m = (left_m + right_m) / 2
         held_s = outputs["t_s"] + TICK_S / 2  # a command lasts for the tick that follows it
         return Motion(
             t_s,
             accel_m_s2,
             gyro_rad_s,
-            travel_m,
-            rate(travel_m),
+            rate((left_m + right_m) / 2),
             rate(right_m - left_m),
             np.interp(t_s, held_s, outputs["steer_rad"]),
             np.interp(t_s, held_s, outputs["force_n"]),

@@ -15,14 +15,13 @@ import aiomqtt
 from config.errors import InputError
 from config.settings import Log, Mqtt, Settings
 from controller.maths import TICK_S
+from controller.sensing import OVERRUN_S
 from sidehill.commissioning.doctor.check import Check, failed, ok, skipped, warning
 from sidehill.mqtt.connection import Connector
-from sidehill.service.control import PRIORITY
-from sidehill.service.realtime import deadlines, raise_priority
+from sidehill.service.realtime import PRIORITY, deadlines, raise_priority
 
 TIMED_TICKS = 200
 LATE_S = 0.002
-OVERRUN_S = 0.05
 
 
 def check_host(settings: Settings) -> Iterator[Check]:
