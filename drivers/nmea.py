@@ -2,12 +2,13 @@
 
 import math
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pynmeagps import NMEAMessageError, NMEAParseError, NMEAReader, NMEATypeError
+from pynmeagps import calc_checksum, dmm2ddd, get_parts
 
 from drivers.samples import Quality
 
+GGA_FIELDS = 14  # no other sentence in use needs as many
 SCAN_BYTES = 4096  # a call; 921600 baud brings a quarter of that in a tick
 MAX_SENTENCE_BYTES = 256  # the standard's 82 is too few for a high-precision GGA
 
@@ -85,62 +86,69 @@ class Scanner:
 
 
 def decode(text: bytes) -> Sentence | None:
-    """None for a bad checksum or a malformed field."""
+    """None for a bad checksum or a malformed field.
+
+    The library's own parser reads every field, and takes longer than all the rest of a tick.
+    """
+    content, _, kind, fields, checksum = get_parts(text)
+    if checksum.upper() != calc_checksum(content):
+        return None
     try:
-        message = NMEAReader.parse(text)
-    except (NMEAMessageError, NMEAParseError, NMEATypeError):
+        return _sentence(kind, fields + [""] * (GGA_FIELDS - len(fields)))
+    except ValueError:
         return None
-    if message is None:
-        return None
-    match message.msgID:
+
+
+def _sentence(kind: str, fields: list[str]) -> Sentence | None:
+    match kind:
         case "GGA":
-            return _position(message)
+            return _position(fields)
         case "RMC":
-            return Void(_utc_s(message))
+            return Void(_utc_s(fields[0]))
         case "GST":
-            north_m = _number(message, "stdLat", 0.0, 1e7)
-            east_m = _number(message, "stdLong", 0.0, 1e7)
-            return Accuracy(_utc_s(message), max(north_m, east_m)) if north_m and east_m else None
+            north_m, east_m = _number(fields[5], 0.0, 1e7), _number(fields[6], 0.0, 1e7)
+            return Accuracy(_utc_s(fields[0]), max(north_m, east_m)) if north_m and east_m else None
         case "HDT":
-            return Heading(_heading_rad(message, "headingT"), has_status=False)
+            return Heading(_heading_rad(fields[0]), has_status=False)
         case _:
-            measured = getattr(message, "mi", "") == "A"
-            return Heading(_heading_rad(message, "headt") if measured else None, has_status=True)
+            return Heading(_heading_rad(fields[0]) if fields[1] == "A" else None, has_status=True)
 
 
-def _number(message: Any, name: str, least: float, most: float) -> float | None:
-    """An empty field reads as "", and a short sentence lacks the attribute."""
-    value = getattr(message, name, None)
-    return value if isinstance(value, float) and least <= value <= most else None
+def _number(field: str | float, least: float, most: float) -> float | None:
+    return None if field == "" or not least <= float(field) <= most else float(field)
 
 
-def _utc_s(message: Any) -> float | None:
-    # From the text, since the library's datetime.time has no 23:59:60.
-    if match := TIME_OF_DAY.fullmatch(message.payload[0]):
+def _utc_s(field: str) -> float | None:
+    """Not by datetime.time, which has no 23:59:60."""
+    if match := TIME_OF_DAY.fullmatch(field):
         return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3])
     return None
 
 
-def _heading_rad(message: Any, name: str) -> float | None:
-    heading_deg = _number(message, name, 0.0, 360.0)
+def _heading_rad(field: str) -> float | None:
+    heading_deg = _number(field, 0.0, 360.0)
     return None if heading_deg is None else math.radians(heading_deg)
 
 
-def _position(message: Any) -> Position:
-    quality = QUALITIES.get(getattr(message, "quality", 0), Quality.NONE)
-    utc_s, place = _utc_s(message), _place(message)
-    if quality == Quality.NONE or utc_s is None or place is None:
+def _position(fields: list[str]) -> Position:
+    quality = QUALITIES.get(int(fields[5] or 0))
+    utc_s, place = _utc_s(fields[0]), _place(fields)
+    if not quality or utc_s is None or place is None:
         return Position()
-    return Position(utc_s, place, quality, _number(message, "diffAge", 0.0, 1e9) or 0.0)
+    return Position(utc_s, place, quality, _number(fields[12], 0.0, 1e9) or 0.0)
 
 
-def _place(message: Any) -> Geodetic | None:
-    latitude_deg = _number(message, "lat", -90.0, 90.0)
-    longitude_deg = _number(message, "lon", -180.0, 180.0)
-    altitude_m = _number(message, "alt", -1e5, 1e5)
+def _place(fields: list[str]) -> Geodetic | None:
+    _, latitude, north_south, longitude, east_west, _, _, _, altitude, _, geoid, *_ = fields
+    latitude_deg = _number(dmm2ddd(latitude), 0.0, 90.0)
+    longitude_deg = _number(dmm2ddd(longitude), 0.0, 180.0)
+    altitude_m = _number(altitude, -1e5, 1e5)
     if latitude_deg is None or longitude_deg is None or altitude_m is None:
         return None
-    if message.NS not in ("N", "S") or message.EW not in ("E", "W"):
+    if north_south not in ("N", "S") or east_west not in ("E", "W"):
         return None
-    geoid_m = _number(message, "sep", -200.0, 200.0) or 0.0
-    return Geodetic(math.radians(latitude_deg), math.radians(longitude_deg), altitude_m + geoid_m)
+    return Geodetic(
+        math.radians(latitude_deg if north_south == "N" else -latitude_deg),
+        math.radians(longitude_deg if east_west == "E" else -longitude_deg),
+        altitude_m + (_number(geoid, -200.0, 200.0) or 0.0),
+    )

@@ -21,10 +21,13 @@ class SerialPort:
         # An FTDI adapter otherwise holds input for 16 ms. Other ttys refuse the request.
         with suppress(ValueError, NotImplementedError):
             self._serial.set_low_latency_mode(True)
+        self._file = self._serial.fileno()
+        self._watcher = select.poll()
+        self._watcher.register(self._file, 0)  # a hang-up or an error is reported unasked
 
     def read(self) -> bytes:
         try:
-            return os.read(self._serial.fileno(), READ_LIMIT_BYTES)
+            return os.read(self._file, READ_LIMIT_BYTES)
         except OSError:
             return b""
 
@@ -32,13 +35,11 @@ class SerialPort:
         """Drops whatever the kernel cannot take now."""
         # pyserial's own write blocks or spins on a full line; its descriptor does neither.
         with suppress(OSError):
-            os.write(self._serial.fileno(), data)
+            os.write(self._file, data)
 
     def has_hung_up(self) -> bool:
         """An unplugged adapter reads as a quiet one does, and never works again until reopened."""
-        watcher = select.poll()
-        watcher.register(self._serial, 0)  # a hang-up or an error is reported unasked
-        return bool(watcher.poll(0))
+        return bool(self._watcher.poll(0))
 
     def close(self) -> None:
         self._serial.close()
