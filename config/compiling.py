@@ -21,6 +21,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, register_jitable(**OPTIONS)(function))
 
 
+def wake_numba() -> None:
+    """Its first use takes a third of a second, which a process that has to wait can spend early."""
+    numba.njit(lambda: None)()
+
+
 def fingerprint(sources: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:16]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import scipy  # which loads its slow interpolate only when that is used
 from scipy import ndimage
-from scipy.interpolate import RectBivariateSpline
 
 from config.errors import InputError
 from config.frames import Conversion, Frame
@@ -112,7 +112,7 @@ def _resampled(
     start, heights = _window(path, raster, knots)
     knot_x_m, knot_y_m = np.linspace(corners_m[0], corners_m[1], KNOTS).T
     splines = [
-        RectBivariateSpline(knot_y_m, knot_x_m, axis.reshape(KNOTS, KNOTS))
+        scipy.interpolate.RectBivariateSpline(knot_y_m, knot_x_m, axis.reshape(KNOTS, KNOTS))
         for axis in (knots - start).T[::-1]
     ]
     resampled = np.empty((len(y_m), len(x_m)))

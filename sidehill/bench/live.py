@@ -15,10 +15,12 @@ import aiohttp
 import numpy as np
 
 from config.errors import InputError
+from controller.estimator.rest import REST_S, WINDOW_S
 from controller.records import Mode
 from sidehill.bench.kernel import straight
 from sidehill.dashboard.beside import dashboard_beside
 from sidehill.mqtt.broker import LOOPBACK, embedded_broker, free_port
+from sidehill.service.children import CONTROL
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.service import Job
 from sidehill.service.vehicle import Vehicle
@@ -27,7 +29,7 @@ from sidehill.simulation.staging import stage
 
 RUNS = 5
 TICKS = 400
-GYRO_REST_S = 2.0
+GYRO_REST_S = REST_S + 2 * WINDOW_S
 READY_WITHIN_S = 15
 Figures = dict[str, float | None]
 
@@ -92,6 +94,7 @@ async def _take_turns(vehicle: Vehicle) -> Figures:
         loop = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
         empty.append(_timekeeping(json.loads((await loop.communicate())[0])))
     return {
+        "tick_median_ms": 1000 * median(work_s),
         "tick_p99_ms": float(1000 * np.quantile(work_s, 0.99)),
         "lateness_p99_ms": median(late_ms for late_ms, _ in ours),
         "empty_loop_lateness_p99_ms": median(late_ms for late_ms, _ in empty),
@@ -108,7 +111,7 @@ def _timekeeping(ticks: Sequence[Sequence[Any]]) -> tuple[float, int]:
 def _control_mb() -> float | None:
     for children in Path("/proc/self/task").glob("*/children"):
         for process in (Path("/proc", number) for number in children.read_text().split()):
-            if "service.control" in (process / "cmdline").read_text():
+            if CONTROL in (process / "cmdline").read_text():
                 return int((process / "statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
     return None
 

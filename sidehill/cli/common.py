@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from math import isfinite
 from pathlib import Path
-from threading import Timer
+from threading import Event, Thread
+from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +16,9 @@ from config.errors import InputError
 
 if TYPE_CHECKING:
     from hil.scenario import Scenario
+
+NOTICE_AFTER_S = 4.0
+PROGRESS_EVERY_S = 10.0
 
 
 def finite(value: float | None) -> float | None:
@@ -102,10 +106,17 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 
 @contextmanager
 def compiling() -> Iterator[None]:
-    """Explains the wait, if there turns out to be one."""
-    notice = Timer(4.0, tell, ["Preparing. The first run compiles for half a minute or more."])
-    notice.start()
+    """Explains the wait, if there turns out to be one, and shows that it goes on."""
+    done, began_s = Event(), monotonic()
+
+    def keep_telling() -> None:
+        if not done.wait(NOTICE_AFTER_S):
+            tell("Preparing. The first run compiles for half a minute or more.")
+        while not done.wait(PROGRESS_EVERY_S):
+            tell(f"Still preparing, after {monotonic() - began_s:.0f} s.")
+
+    Thread(target=keep_telling, daemon=True).start()
     try:
         yield
     finally:
-        notice.cancel()
+        done.set()

@@ -30,7 +30,7 @@ MAX_LINES = 40
 app = typer.Typer(name="route", help="Check a route, or teach one.", no_args_is_help=True)
 
 
-@app.command()
+@app.command(short_help="Can this vehicle drive it?")
 def check(
     route: Annotated[Path, typer.Argument(metavar="FILE", help="The route.")],
     terrain: TerrainFile = None,
@@ -85,10 +85,10 @@ def _number(name: str, metavar: str, text: str, least: float | None = None) -> O
     return option
 
 
-@app.command()
+@app.command(short_help="Turn a drive by hand into a route.")
 def teach(
     logs: Annotated[
-        list[Path] | None, typer.Argument(metavar="[LOG]...", help="The parts of one run's log.")
+        list[Path] | None, typer.Argument(metavar="LOG", help="The parts of one run's log.")
     ] = None,
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The route.")] = Path("taught.csv"),
     force: Annotated[bool, typer.Option("--force", help="Replace --out if it exists.")] = False,

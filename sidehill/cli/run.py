@@ -20,6 +20,7 @@ from sidehill.cli.common import (
 
 
 def run(
+    context: typer.Context,
     route: RouteFile = None,
     terrain: TerrainFile = None,
     sim: Annotated[
@@ -35,6 +36,10 @@ def run(
 ) -> None:
     """Run the live service. It waits in `ready` for a start command over MQTT."""
     import asyncio
+
+    from sidehill.service.children import CONTROL, HARDWARE, head_start
+
+    context.with_resource(head_start(CONTROL, *[HARDWARE] * bool(sim)))
 
     from config.loading import load_settings
     from controller.planning.prepare import Prepared

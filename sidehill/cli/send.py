@@ -16,8 +16,10 @@ if TYPE_CHECKING:
 
 
 def send(
-    name: Annotated[str, typer.Argument(metavar="COMMAND")],
-    words: Annotated[list[str] | None, typer.Argument(metavar="[FIELD=VALUE]...")] = None,
+    name: Annotated[str, typer.Argument(metavar="COMMAND", help="One of those above.")],
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="FIELD=VALUE", help="Its fields, or its file.")
+    ] = None,
     duration: Duration = None,
     config: Config = None,
     overrides: Overrides = None,

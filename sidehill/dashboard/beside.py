@@ -1,9 +1,7 @@
 """The demo's dashboard, in a process of its own: no browser may stall the service's stops."""
 
 import asyncio
-import pickle
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,7 +9,7 @@ from config.errors import InputError
 from config.settings import Mqtt
 from sidehill.dashboard.address import listen, page_url
 from sidehill.mqtt.connection import Connector
-from sidehill.service.children import child
+from sidehill.service.children import child, take_work
 
 
 @contextmanager
@@ -34,8 +32,8 @@ async def _main() -> None:
     from sidehill.dashboard.guard import Guard
     from sidehill.dashboard.server import serve
 
-    listener, parent = map(int, sys.argv[1:])
-    connector, ended = Connector(pickle.load(sys.stdin.buffer)), asyncio.Event()
+    settings, (listener, parent) = take_work()
+    connector, ended = Connector(settings), asyncio.Event()
     loop = asyncio.get_running_loop()
 
     def end() -> None:

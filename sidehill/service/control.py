@@ -2,13 +2,12 @@
 
 import mmap
 import os
-import pickle
 import signal
 import socket
-import sys
 import time
 from collections import deque
 
+from config.compiling import wake_numba
 from config.errors import InputError
 from controller.maths import TICK_S
 from controller.records import Command
@@ -17,6 +16,7 @@ from drivers.samples import Fix
 from sidehill.bridge import send_outputs
 from sidehill.core import HALTING, Core, compile_step
 from sidehill.parcel import Parcel
+from sidehill.service.children import take_work
 from sidehill.service.devices import open_devices
 from sidehill.service.messages import (
     ANSWER_TIMEOUT_S,
@@ -41,11 +41,11 @@ NO_ORDER = Order(0, Command.NONE, (0, 0, 0), estop=False, sent_s=0.0)
 
 
 class Control:
-    def __init__(self, setup: Setup, channel: Channel) -> None:
+    def __init__(self, setup: Setup, channel: Channel, i2c_socket: int | None = None) -> None:
         self._channel = channel
         self._core = Core(setup.settings, setup.saved_pose)
         self._core.autostart = setup.autostart
-        devices = open_devices(setup.settings, setup.i2c_socket)
+        devices = open_devices(setup.settings, i2c_socket)
         self._imu, self._link, self._gnss, self._problems = devices
         self._orders: list[Order] = []
         self._fixes: deque[Fix] = deque(maxlen=8)
@@ -98,7 +98,7 @@ class Control:
         for watch in self._problems:
             if text := watch.news(now_s):
                 self._channel.send(Notice(text))
-        return Tick(frame, [order.serial for order in orders], self._work_s)
+        return Tick(tuple(frame), [order.serial for order in orders], self._work_s)
 
     def _take_orders(self, now_s: float) -> tuple[Order, list[Order]]:
         """One to act on, and all that it answers.
@@ -135,14 +135,15 @@ class Control:
 
 
 def main() -> None:
-    channel = Channel(socket.socket(fileno=int(sys.argv[1])))
+    wake_numba()
+    setup, (parent, *simulated_i2c) = take_work()
+    channel = Channel(socket.socket(fileno=parent))
     channel.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
-    setup: Setup = pickle.load(sys.stdin.buffer)
     compile_step(setup.settings)
     # Compiling in mid-tick would take seconds. From here on it is an error instead.
     getattr(step, "disable_compile", lambda: None)()
     try:
-        control = Control(setup, channel)
+        control = Control(setup, channel, *simulated_i2c)
     except InputError as error:
         channel.send(Notice(str(error), fatal=True))
         return

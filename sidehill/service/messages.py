@@ -1,15 +1,15 @@
 """What the two processes say to each other, over a socket pair that never blocks."""
 
 import pickle
+import select
 import socket
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from config.settings import Settings
 from controller.maths import Vector
 from controller.records import Command
 from drivers.samples import Fix
-from sidehill.core import Frame
 
 ANSWER_TIMEOUT_S = 2.0
 MAX_MESSAGE_BYTES = 65536
@@ -20,7 +20,6 @@ class Setup(NamedTuple):
     settings: Settings
     autostart: bool
     saved_pose: Vector | None
-    i2c_socket: int | None  # of simulated hardware, in place of the bus
 
 
 class Heartbeat(NamedTuple):
@@ -54,7 +53,7 @@ class Gga(NamedTuple):
 
 
 class Tick(NamedTuple):
-    frame: Frame
+    frame: tuple[Any, ...]  # a Frame's fields, since its class too would be sent by name
     serials: list[int]  # of the orders that this tick acted on
     work_s: float  # that the last tick took, with its hand-over and the IMU's thread
 
@@ -65,6 +64,7 @@ class Notice(NamedTuple):
 
 
 Message = Heartbeat | Quit | Order | Fix | Corrections | NewRoute | Gga | Tick | Notice
+KINDS = get_args(Message)  # sent by number, since pickle is slow to find a class by its name
 
 
 class Channel:
@@ -72,24 +72,31 @@ class Channel:
         end.setblocking(False)
         self.socket = end
         self.closed = False
+        self._arrivals = select.poll()
+        self._arrivals.register(end, select.POLLIN)
 
     def send(self, message: Message, files: Sequence[int] = ()) -> bool:
         """Whether it went. When the other end is not reading, messages are dropped."""
+        data = pickle.dumps((KINDS.index(type(message)), *message))
         try:
-            socket.send_fds(self.socket, [pickle.dumps(message)], files)
+            if files:
+                socket.send_fds(self.socket, [data], files)
+            else:
+                self.socket.send(data)
         except (BlockingIOError, ConnectionError):
             return False
         return True
 
     def receive(self) -> Iterator[tuple[Message, list[int]]]:
         for _ in range(MESSAGES_A_READ):
+            if not self._arrivals.poll(0):
+                return
             try:
                 data, files, _, _ = socket.recv_fds(self.socket, MAX_MESSAGE_BYTES, 1)
-            except BlockingIOError:
-                return
             except ConnectionResetError:  # it left with ours unread; its own last words follow
                 continue
             if not data:
                 self.closed = True
                 return
-            yield pickle.loads(data), files
+            kind, *fields = pickle.loads(data)
+            yield KINDS[kind](*fields), files

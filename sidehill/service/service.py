@@ -24,7 +24,7 @@ from sidehill.mqtt.commands import Commands
 from sidehill.mqtt.connection import Connector
 from sidehill.parcel import write_parcel
 from sidehill.readout import outcome
-from sidehill.service.children import child
+from sidehill.service.children import CONTROL, child
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.messages import Channel, Setup
 from sidehill.service.planning import Planner, memory_file
@@ -128,9 +128,9 @@ def _control_process(job: Job, saved_pose: Vector | None) -> Iterator[Channel]:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     handed_over = [theirs, job.i2c_socket] if job.i2c_socket else [theirs]
     files = [end.fileno() for end in handed_over]
-    setup = Setup(job.settings, job.autostart, saved_pose, files[1] if job.i2c_socket else None)
+    setup = Setup(job.settings, job.autostart, saved_pose)
     with ExitStack() as stack:
-        stack.enter_context(child("sidehill.service.control", setup, files))
+        stack.enter_context(child(CONTROL, setup, files))
         stack.enter_context(ours)  # closing it is what tells the child to stop, come what may
         for end in handed_over:
             end.close()

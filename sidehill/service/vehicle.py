@@ -16,6 +16,7 @@ from controller.maths import Vector
 from controller.records import Command, Inputs, Outputs
 from drivers.gnss import MAX_CORRECTION_BYTES
 from drivers.samples import Fix
+from sidehill.core import Frame
 from sidehill.events import Event, EventWatch
 from sidehill.logs.recorder import Recorder
 from sidehill.parcel import Parcel
@@ -147,7 +148,7 @@ class Vehicle:
                 self.notice(message.text)
 
     def _take(self, tick: Tick) -> None:
-        frame, outputs = tick.frame, self.outputs
+        frame, outputs = Frame(*tick.frame), self.outputs
         self._inputs.memory[:], self._outputs.memory[:] = frame.inputs, frame.outputs
         self.ticks, self.missed_ticks = frame.number, outputs.tick + 1 - frame.number
         self.work_s = tick.work_s

@@ -2,18 +2,18 @@
 
 import json
 import os
-import pickle
 import select
 import signal
 import socket
-import sys
 import time
 from contextlib import suppress
 
+from config.compiling import wake_numba
 from drivers.wires import Port
 from hil.faults import FaultKind
 from hil.rig import STEP_S, Rig
 from hil.world import World
+from sidehill.service.children import take_work
 from sidehill.service.realtime import PRIORITY, raise_priority, settle_memory
 from sidehill.service.socket_bus import REQUEST, answer
 
@@ -123,10 +123,12 @@ def main() -> None:
     # A vehicle does not vanish when its service is told to stop.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    rig = compiled_rig(pickle.load(sys.stdin.buffer))
+    wake_numba()
+    world, files = take_work()
+    rig = compiled_rig(world)
     settle_memory()
     raise_priority(PRIORITY - 1)
-    Hardware(rig, [int(argument) for argument in sys.argv[1:]]).run()
+    Hardware(rig, files).run()
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from config.settings import Settings
 from drivers.samples import Fix
 from hil.world import World
-from sidehill.service.children import child
+from sidehill.service.children import HARDWARE, child
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.service import Job, serve
 from sidehill.service.vehicle import Vehicle
@@ -85,7 +85,7 @@ def simulated_vehicle(world: World) -> Iterator[SimulatedVehicle]:
         }
         simulated = SimulatedVehicle(world.settings.model_copy(update=ports), i2c, reports)
         theirs = [chip_i2c.fileno(), reporter.fileno(), board_pty, receiver_pty]
-        with child("sidehill.simulation.hardware", world, theirs), i2c:
+        with child(HARDWARE, world, theirs), i2c:
             chip_i2c.close()
             reporter.close()
             reports.recv(4096)  # it is ready

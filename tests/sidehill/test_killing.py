@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 from hil.scenario import Scenario
+from sidehill.service.children import CONTROL
 from sidehill.simulation.live import simulated_vehicle
 from sidehill.simulation.staging import stage
 from tests.driving import plane, straight
 from tests.sidehill.running import Service, own_settings, wait_until
 
-CONTROL = "sidehill.service.control"
 FREEZE_IN_MID_TICK = """
 import os, signal
 from firmware_bridge.link import Link

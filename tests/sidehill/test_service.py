@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sidehill.service.children import CONTROL
 from tests.sidehill.running import Service, wait_until
 
-CONTROL = "sidehill.service.control"
 JUMPING_CLOCK = Path(__file__).with_name("jumping_clock.c")
-HARDWARE = "sidehill.simulation.hardware"
 
 
 def under_way(operator):
@@ -91,19 +90,22 @@ def test_a_wall_clock_that_jumps_by_hours_changes_nothing(
     assert service.finish()["truth"]["position_m"][:2] == pytest.approx([2, 0], abs=0.05)
 
 
-@pytest.mark.parametrize(
-    ("starting", "interrupt"), [(HARDWARE, Service.terminate), (CONTROL, Service.press_ctrl_c)]
-)
-def test_a_signal_while_a_child_starts(launch, starting, interrupt):
+def catches_sigterm(process_id):
+    status = Path(f"/proc/{process_id}/status").read_text()
+    return int(status.split("SigCgt:")[1].split()[0], 16) >> signal.SIGTERM - 1 & 1
+
+
+@pytest.mark.parametrize("interrupt", [Service.terminate, Service.press_ctrl_c])
+def test_a_signal_while_the_children_start(launch, interrupt):
     service = launch("run", "--sim", "bank", "--json")
-    service.wait_until(lambda: service.child(starting))
+    service.wait_until(lambda: catches_sigterm(service.process.pid))
     interrupt(service)
     result = service.finish()
     assert_braked(result)
     assert result["truth"]["distance_m"] < 0.01
 
 
-def test_ctrl_c_before_any_child_ends_it_quietly(launch, tmp_path):
+def test_ctrl_c_while_it_reads_its_files_ends_it_and_its_idle_children_quietly(launch, tmp_path):
     os.mkfifo(tmp_path / "route.csv")
     service = launch("run", "--sim", "bank", "--route", "route.csv")
     with (tmp_path / "route.csv").open("w"):  # opens once the command is reading it
