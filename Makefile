@@ -27,7 +27,7 @@ test: lint test-setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 soak: test-setup
-	$(BIN)/pytest --numprocesses 2 -m soak $(ARGS)
+	$(BIN)/pytest --numprocesses 2 -m soak -o faulthandler_timeout=3600 $(ARGS)
 
 aarch64: setup
 	@.ci/debian-packages qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross

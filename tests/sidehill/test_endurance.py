@@ -1,0 +1,86 @@
+"""A working day in simulation, and twenty minutes of the live service. `-s` shows the figures."""
+
+import mmap
+import time
+from math import degrees
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from config.route import FOREVER
+from controller.records import Mode
+from sidehill.service.children import CONTROL
+from tests.driving import arc, ending, plane, position_error_m, straight, wait
+from tests.errands import drawn, drive
+from tests.sidehill.test_real_devices import HELD_UP
+
+pytestmark = pytest.mark.soak
+WARM_UP_MINUTES = 3
+
+
+def an_hour_of(sim):
+    """Errors against the plant's truth, once a second: position, cross-track, roll and pitch."""
+    truth, outputs, rows = sim.truth, sim.outputs, []
+    for _ in range(3600):
+        wait(sim, 1)
+        assert outputs.mode == Mode.DRIVING, (sim.rig.t_s, ending(sim))
+        tilt_errors_rad = outputs.rpy_rad[0] - truth.roll_rad, outputs.rpy_rad[1] - truth.pitch_rad
+        cross_track_m = sim.rig.score.tally.cross_track_m
+        rows.append((position_error_m(sim), cross_track_m, *map(degrees, tilt_errors_rad)))
+    return np.sqrt(np.mean(np.square(rows), axis=0))
+
+
+def test_the_estimator_is_sound_after_eight_hours_of_laps():
+    loop = drawn(straight(14), arc(2.5, 180), straight(14), arc(2.5, 180), repeats=FOREVER)
+    rolling = {"shape": "rolling", "height_m": 0.08, "wavelength_m": 10}
+    sim = drive(loop, plane(left_deg=7), rolling, surface="grass")
+    wait(sim, 10)
+    hours = []
+    for _ in range(8):
+        hours.append(an_hour_of(sim))
+        print("RMS position and cross-track in m, roll and pitch in degrees:", hours[-1].round(4))
+        covariance = sim.core.state.array["covariance"][0]
+        np.testing.assert_allclose(covariance, covariance.T, atol=1e-12)
+        assert np.linalg.eigvalsh(covariance).min() > -1e-12
+    tally = sim.rig.score.tally
+    print(f"{tally.distance_m:.0f} m, within {tally.max_cross_track_m:.3f} m")
+    assert tally.distance_m > 20_000
+    assert tally.max_cross_track_m < 0.1
+    assert (np.max(hours, axis=0) < (0.03, 0.03, 0.5, 0.5)).all()
+    assert (hours[-1] < 1.5 * hours[0]).all()
+
+
+def resident_mb(process_id):
+    return int(Path(f"/proc/{process_id}/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
+
+
+def keep_driving(operator, duration_s):
+    """A machine that stands still rightly stops the vehicle, which is then sent on."""
+    until_s = time.monotonic() + duration_s
+    while time.monotonic() < until_s:
+        state = operator.state()
+        assert state["mode"] != "fault" or state["reason_code"] in HELD_UP, state["reason"]
+        if name := {"fault": "reset", "ready": "start", "paused": "resume"}.get(state["mode"]):
+            operator.command(name)
+        operator.heard["state"].clear()
+        time.sleep(1)
+
+
+def test_memory_is_flat_over_twenty_minutes_of_driving(broker, launch, connect, tmp_path):
+    (tmp_path / "long.csv").write_text("x,y\n0,0\n3000,0\n")
+    options = "--sim=bank", "--route=long.csv", "--set=mqtt.state_rate_hz=100", "--json"
+    service = launch("run", *options)
+    operator = connect(service)
+    operator.state()
+    processes, sizes_mb = (service.child(CONTROL), service.process.pid), []
+    for _ in range(WARM_UP_MINUTES + 20):
+        keep_driving(operator, 60)
+        sizes_mb.append([resident_mb(process) for process in processes])
+    service.terminate()
+    result = service.finish()
+    print("Control and I/O in MB, each minute:", np.round(sizes_mb, 1).tolist(), result)
+    assert result["truth"]["distance_m"] > 1000
+    assert result["unlogged_ticks"] == 0
+    assert np.max(sizes_mb, axis=0)[0] < 250
+    assert (np.ptp(sizes_mb[WARM_UP_MINUTES - 1 :], axis=0) < 2).all()
