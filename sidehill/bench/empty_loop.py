@@ -10,5 +10,7 @@ from sidehill.service.realtime import PRIORITY, deadlines, raise_priority, settl
 
 if __name__ == "__main__":
     settle_memory()
-    raise_priority(PRIORITY)
+    # Above the control loop, which runs on meanwhile and has no such rival in its own turns.
+    if not raise_priority(PRIORITY + 1):
+        raise_priority(PRIORITY)
     print(json.dumps(list(islice(deadlines(time.monotonic() + TICK_S, TICK_S), int(sys.argv[1])))))

@@ -16,10 +16,12 @@ import numpy as np
 
 from config.errors import InputError
 from controller.estimator.rest import REST_S, WINDOW_S
+from controller.maths import TICK_S
 from controller.records import Mode
 from sidehill.bench.kernel import straight
 from sidehill.dashboard.beside import dashboard_beside
 from sidehill.mqtt.broker import LOOPBACK, embedded_broker, free_port
+from sidehill.readout import outcome
 from sidehill.service.children import CONTROL
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.service import Job
@@ -41,22 +43,23 @@ def measure_live(folder: Path) -> Figures:
     staged = stage(straight(10_000), overrides=overrides)
 
     async def measure(vehicle: Vehicle, _: Dispatcher, /, truth: object) -> None:
-        while vehicle.outputs.mode in (Mode.STARTING, Mode.READY):
+        while vehicle.outputs.mode != Mode.DRIVING and vehicle.ticks * TICK_S < READY_WITHIN_S:
             await vehicle.next_tick()
         figures.update(await _take_turns(vehicle), control_mb=_control_mb())
 
-    async def serve(url: str) -> None:
+    async def serve(url: str) -> str:
         async def watch(vehicle: Vehicle, _: Dispatcher, /, truth: object) -> None:
             await _watch(url, vehicle.settings.mqtt.vehicle_id)
 
         async with embedded_broker(port):
             job = Job(staged.world.settings, staged.prepared, lambda _: None, autostart=True)
-            await serve_simulated(job, staged.world, measure, watch)
+            ending = await serve_simulated(job, staged.world, measure, watch)
+        return "" if job.interrupted.is_set() else str(ending["reason"])
 
     with dashboard_beside(staged.world.settings.mqtt, 0) as url:
-        asyncio.run(serve(url))
+        reason = asyncio.run(serve(url))
     if not figures:
-        raise KeyboardInterrupt  # the service took the signal
+        raise InputError(reason) if reason else KeyboardInterrupt  # the service took the signal
     return figures
 
 
@@ -89,12 +92,16 @@ async def _take_turns(vehicle: Vehicle) -> Figures:
         ticks.clear()
         while len(ticks) < TICKS:
             await asyncio.sleep(0.1)
+        if vehicle.outputs.mode != Mode.DRIVING:
+            raise InputError(
+                f"The simulated vehicle stopped, so its ticks prove nothing. "
+                f"{outcome(vehicle.outputs)['reason']}\nRun it again on a quiet machine."
+            )
         ours.append(_timekeeping(ticks[:TICKS]))
         command = sys.executable, "-P", "-m", "sidehill.bench.empty_loop", str(TICKS)
         loop = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
         empty.append(_timekeeping(json.loads((await loop.communicate())[0])))
     return {
-        "tick_median_ms": 1000 * median(work_s),
         "tick_p99_ms": float(1000 * np.quantile(work_s, 0.99)),
         "lateness_p99_ms": median(late_ms for late_ms, _ in ours),
         "empty_loop_lateness_p99_ms": median(late_ms for late_ms, _ in empty),
