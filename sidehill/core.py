@@ -12,7 +12,7 @@ from controller.state import State
 from controller.step import step
 from drivers.samples import BoardReading, Fix, ImuBatch
 
-HALTING = (Command.PAUSE, Command.STOP)
+HALTING = (Command.PAUSE, Command.STOP)  # the firmer one last
 STATE_EVERY_TICKS = 50  # a frame holds the state, so that a log can begin there
 
 

@@ -14,6 +14,7 @@ from controller.reasons import Reason, explain
 from controller.records import Command, Mode, Outputs
 from sidehill.commissioning.bench import Bench
 from sidehill.commissioning.room import Places, Room, Survey, Trial, Watch, steering_s
+from sidehill.core import HALTING
 
 SIDES = {"right": [-1], "left": [1], "both": [-1, 1]}
 FINISHED = (Reason.MANEUVER_DONE, Reason.THRESHOLD_REACHED)
@@ -153,7 +154,7 @@ def _wait_unless_halted(bench: Bench, condition: Callable[[], bool]) -> bool:
     inputs = bench.inputs.fields
 
     def halted() -> bool:
-        return inputs.command in (Command.STOP, Command.PAUSE)
+        return inputs.command in HALTING
 
     came = _wait(bench, lambda: halted() or condition(), PATIENCE_S)
     if halted():

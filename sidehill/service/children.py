@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -40,7 +40,8 @@ def child(module: str, setup: object, files: Sequence[int]) -> Iterator[None]:
         with stdin, TemporaryFile() as pickled:  # a terrain is too big for a message
             pickle.dump(setup, pickled)
             pickled.seek(0)
-            socket.send_fds(stdin, [b"work"], [pickled.fileno(), *files])
+            with suppress(ConnectionError):  # it has died, as the caller will find from `files`
+                socket.send_fds(stdin, [b"work"], [pickled.fileno(), *files])
         yield
     finally:
         try:

@@ -103,13 +103,13 @@ class Control:
     def _take_orders(self, now_s: float) -> tuple[Order, list[Order]]:
         """One to act on, and all that it answers.
 
-        They pile up only in a freeze. Then a halt wins, and the rest lapse with their wait.
+        They pile up only in a freeze. Then the firmest halt wins, and the rest lapse in time.
         """
         if not self._orders:
             return NO_ORDER, []
         orders, self._orders = self._orders, []
         commands = [order for order in orders if order.command]
-        halts = [order for order in commands if order.command in HALTING]
+        halts = [order for halt in HALTING for order in commands if order.command == halt]
         awaited = [order for order in commands if now_s - order.sent_s < ANSWER_TIMEOUT_S]
         chosen = (halts or awaited or [NO_ORDER])[-1]
         return chosen, [order for order in orders if order is chosen or not order.command]

@@ -135,6 +135,17 @@ def test_a_start_that_went_unanswered_in_a_freeze_is_not_obeyed_after_it(site, c
     assert "start was" not in str(operator.heard["event"])
 
 
+@pytest.mark.soak
+def test_a_stop_in_a_freeze_is_not_softened_by_a_later_pause(site, connect):
+    service = site.start_service()
+    operator = connect(service)
+    operator.state(mode="ready")
+    signal_one(service, "control", signal.SIGSTOP)
+    assert [operator.command(name)[0] for name in ("stop", "pause")] == ["no_answer"] * 2
+    signal_one(service, "control", signal.SIGCONT)
+    operator.wait(lambda: "stop was accepted" in str(operator.heard["event"]))
+
+
 def test_a_freeze_in_mid_tick_is_not_blamed_on_a_sensor(site, connect, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(FREEZE_IN_MID_TICK)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

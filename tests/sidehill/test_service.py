@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sidehill.service.children import CONTROL
+from sidehill.service.children import CONTROL, HARDWARE
 from tests.sidehill.running import Service, wait_until
 
 JUMPING_CLOCK = Path(__file__).with_name("jumping_clock.c")
@@ -68,6 +68,19 @@ def test_the_loss_of_the_control_process_is_named(broker, launch, connect):
     result = service.finish(status=1)
     assert (result["mode"], result["reason_code"]) == ("fault", "control_lost")
     assert_braked(result)
+
+
+@pytest.mark.parametrize(("lost", "reason"), [(CONTROL, "control_lost"), (HARDWARE, "imu_stale")])
+def test_the_loss_of_a_child_that_had_no_work_yet_is_named(launch, tmp_path, lost, reason):
+    os.mkfifo(tmp_path / "route.csv")
+    service = launch("run", "--sim", "bank", "--route", "route.csv", "--duration=5", "--json")
+    with (tmp_path / "route.csv").open("w") as route:  # opens once the command is reading it
+        os.kill(service.child(lost), signal.SIGKILL)
+        wait_until(lambda: not service.child(lost))
+        (tmp_path / "saved.csv").write_text("x,y\n0,0\n2,0\n")
+        (tmp_path / "saved.csv").replace(tmp_path / "route.csv")
+        route.write("x,y\n0,0\n2,0\n")
+    assert service.finish(status=1)["reason_code"] == reason
 
 
 def test_a_wall_clock_that_jumps_by_hours_changes_nothing(

@@ -13,6 +13,7 @@ from sidehill.commissioning.bench import Bench
 from sidehill.commissioning.calibration.lane import Lane, Pattern
 from sidehill.commissioning.calibration.recording import Recording, Span, body_from_chip, is_precise
 from sidehill.commissioning.calibration.result import HaltedError
+from sidehill.core import HALTING
 
 COMMAND_S = 0.045  # every fifth tick
 RAMP_M_S2 = 0.5
@@ -138,7 +139,7 @@ class Pilot:
             raise HaltedError(explain(outputs.reason, outputs.reason_value)[1] or "It was halted.")
         if inputs.broker_lost:
             raise HaltedError("The MQTT broker is out of reach, so nobody could send a stop.")
-        if inputs.command in (Command.STOP, Command.PAUSE):
+        if inputs.command in HALTING:
             raise HaltedError("It was told to stop.")
         if inputs.command == Command.MANUAL and outputs.verdict:
             raise HaltedError(explain(outputs.verdict, outputs.verdict_value)[1])
