@@ -9,14 +9,13 @@ from config.layout import Floats, Four, Three
 X, Y, YAW, PITCH, ROLL, SPEED, SIDE_SPEED = range(7)
 MOVING = 7  # those above change as the vehicle moves, and those below only drift
 GYRO_BIAS = 7  # x, y, z
-ACCEL_BIAS = 10  # x, y
-GYRO_ERROR = 12  # x, y, z: the share of the yaw rate that each axis reads and should not
-WHEEL_ERROR = 15  # how much too far the encoders read, as a share
-SIDE_COMPLIANCE = 16  # of the rear tyres, rad per g
-DRIVE_COMPLIANCE = 17  # slip ratio per g
-SLIP_OFFSET = 18  # side slip with no side load, from an axle that is not square
-FIX_LATENCY = 19  # how much older fixes are than their stamps say
-BELIEFS = 20
+GYRO_ERROR = 10  # x, y, z: the share of the yaw rate that each axis reads and should not
+WHEEL_ERROR = 13  # how much too far the encoders read, as a share
+SIDE_COMPLIANCE = 14  # of the rear tyres, rad per g
+DRIVE_COMPLIANCE = 15  # slip ratio per g
+SLIP_OFFSET = 16  # side slip with no side load, from an axle that is not square
+FIX_LATENCY = 17  # how much older fixes are than their stamps say
+BELIEFS = 18
 
 HISTORY_TICKS = 128
 ODOMETRY = 6  # x, y, yaw, pitch and roll, as indexed above, then height

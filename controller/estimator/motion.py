@@ -2,6 +2,9 @@
 
 Speed is integrated from the accelerometer, and the wheels then correct it. Whatever
 acceleration they do not confirm is gravity, so slope stays right while speeding up and turning.
+
+The accelerometer's offset is left to calibration. Together with the gyro's leak it looks just like
+a tilt, so a filter that learned it would walk all three away, by degrees in an hour of laps.
 """
 
 from math import cos, radians, sin, tan
@@ -13,7 +16,6 @@ from controller.maths import G_M_S2, TICK_S, Vector, clamp, cross, lagged, to_ma
 from controller.parameters import Parameters
 from controller.sensing import imu_is_fresh
 from controller.state import (
-    ACCEL_BIAS,
     GYRO_BIAS,
     GYRO_ERROR,
     HEIGHT,
@@ -81,10 +83,10 @@ def _specific_force(parameters: Parameters, state: State, rates: Vector) -> Vect
     lever_m = (position[0], position[1], position[2])
     tangential = cross((spin_up[0], spin_up[1], spin_up[2]), lever_m)
     centripetal = cross(rates, cross(rates, lever_m))
-    accel, belief = state.accel_m_s2, state.belief
+    accel = state.accel_m_s2
     return (
-        accel[0] - belief[ACCEL_BIAS] - tangential[0] - centripetal[0],
-        accel[1] - belief[ACCEL_BIAS + 1] - tangential[1] - centripetal[1],
+        accel[0] - tangential[0] - centripetal[0],
+        accel[1] - tangential[1] - centripetal[1],
         accel[2] - tangential[2] - centripetal[2],
     )
 
@@ -177,11 +179,9 @@ def _fill_jacobian(state: State, rates: Vector) -> None:
 
     jacobian[SPEED, PITCH] = G_M_S2 * cos_pitch * dt_s
     jacobian[SPEED, SIDE_SPEED] = rates[2] * dt_s
-    jacobian[SPEED, ACCEL_BIAS] = -dt_s
     jacobian[SIDE_SPEED, PITCH] = G_M_S2 * sin_pitch * sin_roll * dt_s
     jacobian[SIDE_SPEED, ROLL] = -G_M_S2 * cos_pitch * cos_roll * dt_s
     jacobian[SIDE_SPEED, SPEED] = -rates[2] * dt_s
-    jacobian[SIDE_SPEED, ACCEL_BIAS + 1] = -dt_s
 
     # How each moving belief's rate depends on the gyro's x, y and z.
     yaw_by_y, yaw_by_z = turning * sin_roll / cos_pitch, turning * cos_roll / cos_pitch

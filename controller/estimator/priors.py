@@ -7,7 +7,6 @@ from controller.jit import kernel
 from controller.maths import clamp, wrap
 from controller.parameters import Parameters, Source
 from controller.state import (
-    ACCEL_BIAS,
     DRIVE_COMPLIANCE,
     FIX_LATENCY,
     GYRO_BIAS,
@@ -37,6 +36,7 @@ LEARNED_FROM_FIXES = sum(
         FIX_LATENCY,
     )
 )
+LEARNED_FROM_TURNS = 0b111 << GYRO_ERROR
 PLACE = 1 << X | 1 << Y  # at rest only a fix may move it
 LEARNING_SPEED_M_S = 0.1
 LEARNING_TURN_RAD_S = 0.05
@@ -61,8 +61,6 @@ def begin(parameters: Parameters, state: State) -> None:
     for axis in range(2):
         set_belief(state, GYRO_ERROR + axis, parameters.gyro_leak[axis], parameters.gyro_leak_sigma)
     set_belief(state, GYRO_ERROR + 2, 0.0, 0.015)
-    set_belief(state, ACCEL_BIAS, 0.0, 0.035)
-    set_belief(state, ACCEL_BIAS + 1, 0.0, 0.035)
     compliance = parameters.rear_compliance_rad_per_g
     set_belief(state, WHEEL_ERROR, 0.0, 0.01)
     set_belief(state, SIDE_COMPLIANCE, compliance, 0.4 * compliance)
@@ -81,8 +79,6 @@ def drift(parameters: Parameters, state: State, step_m: float) -> None:
     """Sensors drift with time and temperature; tyres change with the ground that they meet."""
     for axis in range(3):
         loosen(state, GYRO_BIAS + axis, GYRO_DRIFT_RAD2_S3 * state.dt_s, 1.0)
-    loosen(state, ACCEL_BIAS, 1e-7 * state.dt_s, 0.1)
-    loosen(state, ACCEL_BIAS + 1, 1e-7 * state.dt_s, 0.1)
     if not learning(state):
         return
     compliance = max(parameters.rear_compliance_rad_per_g, state.belief[SIDE_COMPLIANCE])
@@ -109,12 +105,12 @@ def learning(state: State) -> bool:
 
 @kernel
 def hidden_on_a_straight(state: State) -> int:
-    """Only a turn tells the accelerometer's bias along the nose from the grade.
+    """Only a turn shows the gyro's scale and leak.
 
-    Without one, the other sensors' small errors would walk both away together, lap after lap.
+    Without one, the yaw rate is noise and the steering's answer to it, which would walk them away.
     """
     turning = abs(state.yaw_rate_rad_s) > LEARNING_TURN_RAD_S
-    return 0 if turning else 1 << ACCEL_BIAS
+    return 0 if turning else LEARNED_FROM_TURNS
 
 
 @kernel
@@ -125,8 +121,6 @@ def keep_in_bounds(state: State) -> None:
     for axis in range(3):
         belief[GYRO_BIAS + axis] = clamp(belief[GYRO_BIAS + axis], radians(45))
         belief[GYRO_ERROR + axis] = clamp(belief[GYRO_ERROR + axis], 0.1)
-    for index in (ACCEL_BIAS, ACCEL_BIAS + 1):
-        belief[index] = clamp(belief[index], 1.0)
     for index in (SIDE_COMPLIANCE, DRIVE_COMPLIANCE):
         belief[index] = min(max(belief[index], 0.0), MAX_COMPLIANCE_RAD_PER_G)
     belief[WHEEL_ERROR] = clamp(belief[WHEEL_ERROR], 0.1)

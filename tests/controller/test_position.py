@@ -244,3 +244,19 @@ def test_the_imu_may_be_mounted_any_way_and_anywhere(mounting):
     assert degrees(np.sqrt(np.mean(errors**2))) < 0.6
     assert sim.rig.score.tally.max_cross_track_m < 0.04
     park(sim)
+
+
+def test_circling_on_a_slope_does_not_walk_the_tilt_away():
+    sim = simulate([arc(4, 360)] * 16, plane(left_deg=5), surface="grass", truth={"imu": "perfect"})
+    truth, rpy = sim.truth, sim.outputs.rpy_rad
+    errors = trace(sim, lambda: rpy[0] - truth.roll_rad, lambda: rpy[1] - truth.pitch_rad)
+    assert sim.rig.score.tally.distance_m > 400
+    assert np.degrees(errors[:, -3000:].mean(axis=1)) == pytest.approx([0, 0], abs=0.1)
+
+
+def test_a_straight_teaches_nothing_of_the_gyros_scale_and_leak():
+    sim = simulate([straight(60)], plane(left_deg=7))
+    drive_to(sim, 10)
+    learned = sim.outputs.gyro_scale, *sim.outputs.gyro_leak
+    drive_to(sim, 55)
+    assert (sim.outputs.gyro_scale, *sim.outputs.gyro_leak) == learned

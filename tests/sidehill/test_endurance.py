@@ -3,7 +3,6 @@
 import json
 import mmap
 import time
-from math import degrees
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import pytest
 from config.route import FOREVER
 from controller.records import Mode
 from sidehill.service.children import CONTROL
-from tests.driving import arc, ending, plane, position_error_m, straight, wait
+from tests.driving import arc, ending, plane, position_error_m, ready, straight, wait
 from tests.errands import drawn, drive
 from tests.sidehill.running import PATIENCE_S
 from tests.sidehill.test_real_devices import HELD_UP
@@ -21,15 +20,21 @@ pytestmark = [pytest.mark.soak, pytest.mark.flaky(reruns=0)]  # over so long, so
 WARM_UP_MINUTES = 3
 
 
-def an_hour_of(sim):
+def tilt_errors_deg(sim):
+    return np.degrees(
+        np.subtract(sim.outputs.rpy_rad[:2], (sim.truth.roll_rad, sim.truth.pitch_rad))
+    )
+
+
+def an_hour_of(sim, calibration_errors_deg):
     """Errors against the plant's truth, once a second: position, cross-track, roll and pitch."""
-    truth, outputs, rows = sim.truth, sim.outputs, []
+    rows = []
     for _ in range(3600):
         wait(sim, 1)
-        assert outputs.mode == Mode.DRIVING, (sim.rig.t_s, ending(sim))
-        tilt_errors_rad = outputs.rpy_rad[0] - truth.roll_rad, outputs.rpy_rad[1] - truth.pitch_rad
+        assert sim.outputs.mode == Mode.DRIVING, (sim.rig.t_s, ending(sim))
+        added_deg = tilt_errors_deg(sim) - calibration_errors_deg
         cross_track_m = sim.rig.score.tally.cross_track_m
-        rows.append((position_error_m(sim), cross_track_m, *map(degrees, tilt_errors_rad)))
+        rows.append((position_error_m(sim), cross_track_m, *added_deg))
     return np.sqrt(np.mean(np.square(rows), axis=0))
 
 
@@ -37,18 +42,22 @@ def test_the_estimator_is_sound_after_eight_hours_of_laps():
     loop = drawn(straight(14), arc(2.5, 180), straight(14), arc(2.5, 180), repeats=FOREVER)
     rolling = {"shape": "rolling", "height_m": 0.08, "wavelength_m": 10}
     sim = drive(loop, plane(left_deg=7), rolling, surface="grass")
+    ready(sim)
+    calibration_errors_deg = tilt_errors_deg(sim)
+    print("Roll and pitch errors at rest, in degrees:", calibration_errors_deg.round(2))
+    assert abs(calibration_errors_deg).max() < 0.6
     wait(sim, 10)
     hours = []
     for _ in range(8):
-        hours.append(an_hour_of(sim))
-        print("RMS position and cross-track in m, roll and pitch in degrees:", hours[-1].round(4))
+        hours.append(an_hour_of(sim, calibration_errors_deg))
+        print("RMS position, cross-track (m), added roll and pitch (°):", hours[-1].round(4))
         covariance = sim.core.state.array["covariance"][0]
         assert np.linalg.eigvalsh(covariance).min() > -1e-12
     tally = sim.rig.score.tally
     print(f"{tally.distance_m:.0f} m, within {tally.max_cross_track_m:.3f} m")
     assert tally.distance_m > 20_000
     assert tally.max_cross_track_m < 0.1
-    assert (np.max(hours, axis=0) < (0.03, 0.03, 0.5, 0.5)).all()
+    assert (np.max(hours, axis=0) < (0.03, 0.03, 0.25, 0.25)).all()
     assert (hours[-1] < 1.5 * hours[0]).all()
 
 

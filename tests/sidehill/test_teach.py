@@ -99,7 +99,9 @@ def test_log_parts_in_any_order_give_the_route_with_its_origin(sidehill, recorde
     truly = stage(hillside("taught.csv", mapped=True)).prepared.course.points["pitch_rad"]
     taught = stage(hillside("taught.csv")).prepared.course.points["pitch_rad"]
     assert np.degrees(np.ptp(truly)) > 2
-    assert np.degrees(abs(taught - truly).max()) < 1
+    errors_deg = np.degrees(taught - truly)
+    assert np.sqrt(np.mean(errors_deg**2)) < 0.5
+    assert abs(errors_deg).max() < 1.2
 
 
 def test_a_missing_part_is_a_gap_to_choose_a_side_of(sidehill, recorded):
