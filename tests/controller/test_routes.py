@@ -42,16 +42,19 @@ def hillside_rows(field_data, seed):
     return LockStep(staged)
 
 
-def test_the_rows_on_real_lidar_terrain_stay_within_7_cm_in_19_of_20_seeds(field_data):
+@pytest.mark.parametrize(
+    ("seeds", "needed"), [(3, 3), pytest.param(20, 19, marks=pytest.mark.soak)]
+)
+def test_the_rows_on_real_lidar_terrain_stay_within_7_cm(field_data, seeds, needed):
     within = 0
-    for seed in range(1, 21):
+    for seed in range(1, seeds + 1):
         sim = hillside_rows(field_data, seed)
         sim.run()
         error_m = sim.rig.score.tally.max_cross_track_m
         assert error_m < 0.1
         assert sim.rig.plant.braked
         within += ending(sim) == (Mode.ARRIVED, Reason.NONE) and error_m < 0.07
-    assert within >= 19
+    assert within >= needed
 
 
 @pytest.mark.parametrize("seed", [1, 2, 5, 11, 12, 13, 31, 34])

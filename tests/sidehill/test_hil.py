@@ -17,9 +17,12 @@ def hil(folder, *arguments):
     return subprocess.run([SIDEHILL, "hil", *arguments], cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.parametrize("instants", ["first", pytest.param("all", marks=pytest.mark.soak)])
 @pytest.mark.parametrize("name", shipped_names())
-def test_each_shipped_scenario_meets_its_expectation_in_every_variation(name):
-    cases = suite.cases(name, load_scenario(name))
+def test_each_shipped_scenario_meets_its_expectation_in_every_variation(name, instants):
+    scenario = load_scenario(name)
+    stride = len(scenario.instants_s) if instants == "first" else 1
+    cases = list(suite.cases(name, scenario))[::stride]
     found = {
         case.variant: suite.run_in_lock_step(case, stage(case.scenario)).shortfalls
         for case in cases

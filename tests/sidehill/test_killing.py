@@ -62,7 +62,10 @@ class Site:
         return self._vehicle.truth
 
     def parked_at(self):
-        wait_until(lambda: self.truth()["braked"] and self.truth()["at_rest"])
+        """It rocks on its tyres after a hard stop, and is at rest for an instant in each swing."""
+        wait_until(
+            lambda: self.truth()["braked"] and all(self.truth()["at_rest"] for _ in range(4))
+        )
         return self.truth()["position_m"]
 
     def assert_stays_at(self, position_m):
