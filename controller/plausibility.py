@@ -1,6 +1,6 @@
 """Faults that no device reports: they show only where two witnesses of the motion disagree."""
 
-from math import radians, sqrt, tan
+from math import radians, sin, sqrt, tan
 
 from controller.estimator.wheels import side_load_g
 from controller.jit import kernel
@@ -8,7 +8,7 @@ from controller.maths import G_M_S2, lagged
 from controller.parameters import Parameters
 from controller.reasons import CLEAR, Finding, Reason
 from controller.speed.phases import BRAKE_MARGIN, STANDSTILL_M_S
-from controller.state import SIDE_COMPLIANCE, SPEED, Phase, State
+from controller.state import PITCH, SIDE_COMPLIANCE, SPEED, Phase, State
 from controller.steering.slip_stanley import steer_for
 
 SILENT_M = 0.2  # these three lengths are for the reference wheelbase
@@ -22,6 +22,7 @@ MAX_GYRO_GAP_RAD_S = radians(8)
 GYRO_LAG_S = 0.15
 GYRO_LASTING_S = 0.25
 TELLING_M_S2 = 2.0
+GATHERING_M_S2 = 0.2
 UNANSWERED_S = 0.15
 OVER_TARGET_M_S = 0.6
 GAINED_M_S = 0.15
@@ -93,12 +94,15 @@ def motor_is_unanswered(parameters: Parameters, state: State) -> bool:
     asked_m_s2 = state.direction * state.motor_force_n / parameters.mass_kg
     felt_m_s2 = state.direction * state.smooth_accel_m_s2[0] + state.drag_n / parameters.mass_kg
     telling_m_s2 = min(TELLING_M_S2, 0.9 * parameters.max_force_n / parameters.mass_kg)
+    # A chip not yet calibrated hides part of a push, but its offset cancels in the speed gained.
+    gained_m_s2 = state.direction * (state.smooth_accel_m_s2[0] + G_M_S2 * sin(state.belief[PITCH]))
     unanswered = (
         state.phase == Phase.ROLLING
         and state.phase_s > parameters.brake_release_s + 0.2
         and not (parameters.board_holds_speed or state.slipping or state.grip_sign != 0)
         and abs(asked_m_s2) > telling_m_s2
         and felt_m_s2 / asked_m_s2 < 0.25
+        and not (asked_m_s2 > 0 and gained_m_s2 > GATHERING_M_S2)
     )
     state.unanswered_s = state.unanswered_s + state.dt_s if unanswered else 0.0
     return state.unanswered_s > UNANSWERED_S
