@@ -18,6 +18,7 @@ from controller.state import (
     ROLL,
     SERVO_TICKS,
     SIDE_COMPLIANCE,
+    SLIP_OFFSET,
     SPEED,
     YAW,
     State,
@@ -92,7 +93,8 @@ def _errors_ahead(
     slip_rad_per_g = state.direction * belief[SIDE_COMPLIANCE]
     load_g = tan(roll_rad) + speed**2 * here.curvature_per_m / normal_gravity_m_s2(state)
     crab_rad = slip_rad_per_g * load_g * cos(roll_rad) / cos(pitch_rad)
-    error_rad = wrap(belief[YAW] - here.heading_rad) - crab_rad
+    # Fixes show the sum of heading and slip offset far better than either, so steer by the sum.
+    error_rad = wrap(belief[YAW] + belief[SLIP_OFFSET] - here.heading_rad) - crab_rad
     turn_rad_s = state.yaw_rate_rad_s * cos(roll_rad) + state.pitch_rate_rad_s * sin(roll_rad)
     error_rad_s = (
         turn_rad_s / cos(pitch_rad)
