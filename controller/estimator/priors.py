@@ -41,6 +41,7 @@ PLACE = 1 << X | 1 << Y  # at rest only a fix may move it
 LEARNING_SPEED_M_S = 0.1
 LEARNING_TURN_RAD_S = 0.05
 LEARNING_DISTANCE_M = 0.3
+SLIP_OFFSET_FADE_M = 50.0
 GYRO_DRIFT_RAD2_S3 = 2 * radians(0.01) ** 2 / 100
 MAX_COMPLIANCE_RAD_PER_G = 1.5
 MAX_PITCH_RAD = 1.4  # Euler rates have no meaning with the nose straight up
@@ -85,6 +86,11 @@ def drift(parameters: Parameters, state: State, step_m: float) -> None:
     loosen(state, WHEEL_ERROR, 1e-5 * step_m, 0.02)
     loosen(state, SIDE_COMPLIANCE, (0.09 * compliance) ** 2 * step_m, 0.5 * compliance)
     loosen(state, DRIVE_COMPLIANCE, (0.03 * compliance) ** 2 * step_m, 0.4 * compliance)
+    # An axle is nearly square. Unless the offset fades, the chip's own skew walks it and the
+    # heading apart, since fixes show little but their sum.
+    faded_rad = state.belief[SLIP_OFFSET] * step_m / SLIP_OFFSET_FADE_M
+    state.belief[SLIP_OFFSET] -= faded_rad
+    state.belief[YAW] += faded_rad
     loosen(state, SLIP_OFFSET, 1e-6 * step_m, 0.005)
     loosen(state, GYRO_ERROR + 2, 1e-9 * step_m, 0.015)
     loosen(state, FIX_LATENCY, 1e-8 * step_m, 0.01)

@@ -3,6 +3,7 @@
 import json
 import mmap
 import time
+from math import degrees, remainder, tau
 from pathlib import Path
 
 import numpy as np
@@ -26,15 +27,19 @@ def tilt_errors_deg(sim):
     )
 
 
+def heading_error_deg(sim):
+    return degrees(remainder(sim.outputs.rpy_rad[2] - sim.truth.yaw_rad, tau))
+
+
 def an_hour_of(sim, calibration_errors_deg):
-    """Errors against the plant's truth, once a second: position, cross-track, roll and pitch."""
+    """Errors against the plant's truth, once a second: position, cross-track, and attitude."""
     rows = []
     for _ in range(3600):
         wait(sim, 1)
         assert sim.outputs.mode == Mode.DRIVING, (sim.rig.t_s, ending(sim))
         added_deg = tilt_errors_deg(sim) - calibration_errors_deg
         cross_track_m = sim.rig.score.tally.cross_track_m
-        rows.append((position_error_m(sim), cross_track_m, *added_deg))
+        rows.append((position_error_m(sim), cross_track_m, *added_deg, heading_error_deg(sim)))
     return np.sqrt(np.mean(np.square(rows), axis=0))
 
 
@@ -50,14 +55,14 @@ def test_the_estimator_is_sound_after_eight_hours_of_laps():
     hours = []
     for _ in range(8):
         hours.append(an_hour_of(sim, calibration_errors_deg))
-        print("RMS position, cross-track (m), added roll and pitch (°):", hours[-1].round(4))
+        print("RMS position, cross-track (m), added tilts, heading (°):", hours[-1].round(4))
         covariance = sim.core.state.array["covariance"][0]
         assert np.linalg.eigvalsh(covariance).min() > -1e-12
     tally = sim.rig.score.tally
     print(f"{tally.distance_m:.0f} m, within {tally.max_cross_track_m:.3f} m")
     assert tally.distance_m > 20_000
     assert tally.max_cross_track_m < 0.1
-    assert (np.max(hours, axis=0) < (0.03, 0.03, 0.25, 0.25)).all()
+    assert (np.max(hours, axis=0) < (0.03, 0.02, 0.25, 0.25, 0.5)).all()
     assert (hours[-1] < 1.5 * hours[0]).all()
 
 
@@ -79,8 +84,8 @@ def keep_driving(operator, duration_s):
 
 def test_memory_is_flat_over_twenty_minutes_of_driving(broker, launch, connect, tmp_path):
     (tmp_path / "long.csv").write_text("x,y\n0,0\n3000,0\n")
-    options = "--sim=bank", "--route=long.csv", "--set=mqtt.state_rate_hz=100", "--json"
-    service = launch("run", *options)
+    settings = "--set=position.source=gnss", "--set=mqtt.state_rate_hz=100"
+    service = launch("run", "--sim=bank", "--route=long.csv", *settings, "--json")
     operator = connect(service)
     operator.state()
     processes, sizes_mb = (service.child(CONTROL), service.process.pid), []
