@@ -254,12 +254,13 @@ def test_circling_on_a_slope_does_not_walk_the_tilt_away():
     assert np.degrees(errors[:, -3000:].mean(axis=1)) == pytest.approx([0, 0], abs=0.1)
 
 
-@pytest.mark.parametrize("yaw_noise_deg", [None, 0.2])
-def test_an_axle_out_of_square_does_not_hold_it_beside_the_route(yaw_noise_deg):
-    sim = simulate([straight(40)], fixes={"yaw_noise_deg": yaw_noise_deg})
+@pytest.mark.parametrize("speed_m_s", [1.5, -1.0])
+def test_an_axle_out_of_square_does_not_hold_it_beside_the_route(speed_m_s):
+    sim = simulate([straight(30, speed_m_s)], fixes={"yaw_noise_deg": 0.2})
     sim.rig.plant.machine.thrust_angle_rad = np.radians(1.5)
     drive_to(sim, 20)
     (cross_track_m,) = trace(sim, lambda: sim.truth.y_m)
+    assert ending(sim) == (Mode.ARRIVED, Reason.NONE)
     assert abs(cross_track_m.mean()) < 0.01
 
 

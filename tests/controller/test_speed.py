@@ -8,6 +8,7 @@ import pytest
 
 from controller.reasons import Caution, Reason
 from controller.records import Command, Mode
+from hil.faults import FaultKind
 from tests.driving import (
     arc,
     arrive,
@@ -214,6 +215,16 @@ def test_a_vehicle_that_cannot_move_faults_as_stalled():
     assert sim.run_until(lambda: sim.outputs.mode == Mode.FAULT, 8)
     park(sim)
     assert ending(sim) == (Mode.FAULT, Reason.STALLED)
+
+
+@pytest.mark.parametrize("rise_deg", [-8, 0, 8])
+def test_a_motor_that_dies_in_reverse_is_a_stall(rise_deg):
+    sim = simulate([straight(12, -1.0)], plane(rise_deg))
+    drive_to(sim, 3)
+    sim.rig.inject(FaultKind.MOTOR_DEAD)
+    sim.run()
+    assert ending(sim) == (Mode.FAULT, Reason.STALLED)
+    assert sim.rig.observed.stop_m < 1.5
 
 
 @pytest.mark.parametrize("rise_deg", [10, -10])

@@ -163,9 +163,9 @@ def test_calibrating_again_does_not_correct_twice(config):
     assert abs(steering_error_deg(sim)) < 0.2
 
 
-@pytest.mark.soak
-@pytest.mark.parametrize("ground", [plane(3, 0), plane(-3, 0), plane(0, 3)])
+@pytest.mark.parametrize("ground", [plane(-3, 0), soak(plane(3, 0)), soak(plane(0, 3))])
 def test_the_longest_step_keeps_to_the_room_that_it_asks_for(config, ground):
+    """On the first it reverses uphill, where its tilted chip must not make a stall of the push."""
     session, places_m = Session(config, (), print, scenario=new_build(terrain=[ground])), []
     tick = LockStep.tick
 
