@@ -70,6 +70,8 @@ def begin(parameters: Parameters, state: State) -> None:
     # A receiver does not say how long it took over a fix. Other sources give an age.
     set_belief(state, FIX_LATENCY, 0.0, 0.06 if parameters.source == Source.GNSS else 0.005)
     state.wheel_speed_m_s = speed_m_s
+    for axis in range(3):  # it stands in on a tick with no sample, which may be the very next
+        state.smooth_accel_m_s2[axis] = accel[axis]
     state.resting_s = 1.0 if at_rest else 0.0
     state.smooth_pitch_rad, state.smooth_roll_rad = state.belief[PITCH], state.belief[ROLL]
     state.estimating = True

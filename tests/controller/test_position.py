@@ -7,6 +7,8 @@ import pytest
 
 from controller.reasons import Caution, Reason
 from controller.records import Command, Mode
+from drivers.mpu6050 import Mpu6050
+from drivers.samples import ImuBatch
 from hil.scenario import load_scenario
 from sidehill.simulation.lockstep import LockStep
 from sidehill.simulation.staging import stage
@@ -244,6 +246,20 @@ def test_the_imu_may_be_mounted_any_way_and_anywhere(mounting):
     assert degrees(np.sqrt(np.mean(errors**2))) < 0.6
     assert sim.rig.score.tally.max_cross_track_m < 0.04
     park(sim)
+
+
+@pytest.mark.parametrize("every_ticks", [2, 4])
+def test_samples_that_come_in_bursts_from_the_start_do_not_spoil_the_slope(
+    monkeypatch, every_ticks
+):
+    """As they do when a busy machine holds up the IMU's thread."""
+    sim, poll = simulate([straight(5)], plane(-10), truth={"imu": "perfect"}), Mpu6050.poll
+    monkeypatch.setattr(
+        Mpu6050, "poll", lambda imu: ImuBatch([]) if sim.ticks % every_ticks else poll(imu)
+    )
+    ready(sim)
+    assert np.degrees(sim.outputs.rpy_rad[1] - sim.truth.pitch_rad) == pytest.approx(0, abs=0.3)
+    arrive(sim)
 
 
 def test_circling_on_a_slope_does_not_walk_the_tilt_away():
