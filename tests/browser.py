@@ -15,9 +15,12 @@ class Visit(NamedTuple):
     requests: list[str]  # every URL asked for, the page's own included
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser(program):
-    """It ends with the module, since Playwright's event loop keeps asyncio.run from starting."""
+    """It ends with the test, since Playwright's event loop keeps asyncio.run from starting.
+
+    A fixture of wider scope can outlive its module when one of its tests is run again.
+    """
     executable = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
@@ -35,6 +38,4 @@ def visit(browser):
         page.goto(url)
         return Visit(page, errors, requests)
 
-    yield open_page
-    for context in browser.contexts:
-        context.close()
+    return open_page
