@@ -1,6 +1,6 @@
 """Short ways to set up and watch a simulated drive through the real drivers."""
 
-from math import hypot
+from math import degrees, hypot, remainder, tau
 
 import numpy as np
 
@@ -88,6 +88,10 @@ def goal_miss_m(sim):
 def position_error_m(sim):
     x_m, y_m, _ = sim.outputs.position_m
     return hypot(x_m - sim.truth.x_m, y_m - sim.truth.y_m)
+
+
+def heading_error_deg(sim):
+    return degrees(remainder(sim.outputs.rpy_rad[2] - sim.truth.yaw_rad, tau))
 
 
 def unchecked(sim):

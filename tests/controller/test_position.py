@@ -1,6 +1,6 @@
 """Fixes, heading at start, learning and uncertainty, judged on the plant's truth."""
 
-from math import degrees, pi, radians, remainder, tau
+from math import degrees, pi, radians
 
 import numpy as np
 import pytest
@@ -18,6 +18,7 @@ from tests.driving import (
     drive_to,
     ending,
     goal_miss_m,
+    heading_error_deg,
     park,
     plane,
     position_error_m,
@@ -29,10 +30,6 @@ from tests.driving import (
 )
 
 SLALOM = [straight(4), arc(3, 90), arc(3, -180), arc(3, 90), straight(5)]
-
-
-def heading_error_deg(sim):
-    return degrees(remainder(sim.outputs.rpy_rad[2] - sim.truth.yaw_rad, tau))
 
 
 @pytest.mark.parametrize("heading_deg", [0, 10, -20])

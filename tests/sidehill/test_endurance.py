@@ -3,7 +3,6 @@
 import json
 import mmap
 import time
-from math import degrees, remainder, tau
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,16 @@ import pytest
 from config.route import FOREVER
 from controller.records import Mode
 from sidehill.service.children import CONTROL
-from tests.driving import arc, ending, plane, position_error_m, ready, straight, wait
+from tests.driving import (
+    arc,
+    ending,
+    heading_error_deg,
+    plane,
+    position_error_m,
+    ready,
+    straight,
+    wait,
+)
 from tests.errands import drawn, drive
 from tests.sidehill.running import PATIENCE_S
 from tests.sidehill.test_real_devices import HELD_UP
@@ -25,10 +33,6 @@ def tilt_errors_deg(sim):
     return np.degrees(
         np.subtract(sim.outputs.rpy_rad[:2], (sim.truth.roll_rad, sim.truth.pitch_rad))
     )
-
-
-def heading_error_deg(sim):
-    return degrees(remainder(sim.outputs.rpy_rad[2] - sim.truth.yaw_rad, tau))
 
 
 def an_hour_of(sim, calibration_errors_deg):
