@@ -33,12 +33,14 @@ def doctor(
     """
     from config.calibration import Subject, overriding
     from config.loading import load_settings
+    from firmware_bridge.edge_rate import require_countable_edges
     from sidehill.commissioning.doctor.simulated import Workshop
     from sidehill.commissioning.doctor.visit import visit_real, visit_simulated
 
     if sim is None:
         # Wiring is checked before it is calibrated anew, so an outdated step is passed over.
         settings = load_settings(config, overrides or (), calibration=Subject(recalibrating=True))
+        require_countable_edges(settings)
         visit = visit_real(settings, on_stands)
     else:
         with compiling():

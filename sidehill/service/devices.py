@@ -12,6 +12,7 @@ from drivers.gnss import Gnss
 from drivers.i2c import I2cChip
 from drivers.wires import Bus
 from firmware_bridge.board_class import load_board_class
+from firmware_bridge.edge_rate import require_countable_edges
 from firmware_bridge.link import Link
 from firmware_bridge.other_board import OtherBoard
 from sidehill.bridge import Bridge
@@ -26,6 +27,7 @@ Device = TypeVar("Device")
 
 def require_devices(settings: Settings) -> None:
     """Checked before anything slow, and without opening a port, which would reset the board."""
+    require_countable_edges(settings)
     paths = {
         "the IMU's I2C bus (imu.bus)": f"/dev/i2c-{settings.imu.bus}",
         "the microcontroller (bridge.port)": settings.bridge.port,

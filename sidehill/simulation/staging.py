@@ -19,6 +19,7 @@ from config.shapes import shapes_grid
 from config.terrain import Grid
 from config.terrain_file import read_terrain
 from controller.planning.prepare import Prepared
+from firmware_bridge.edge_rate import require_countable_edges
 from hil.devices.imu_mount import ImuMount
 from hil.scenario import Scenario, draw_route
 from hil.world import World
@@ -47,6 +48,8 @@ def stage(
     subject = Subject(simulated_name(scenario, seed), recalibrating)
     built = load_settings(config, overrides, scenario.settings, None)
     settings = load_settings(config, overrides, scenario.settings, subject)
+    if "vehicle" not in scenario.settings:  # one of its own, like the car, has no particular board
+        require_countable_edges(settings)
     uncalibrated = None if settings == built else _with_standard_board(built)
     if settings.imu.accel_offset_m_s2 == built.imu.accel_offset_m_s2:
         settings = _calibrated_settings(scenario, config, overrides, seed, subject)
