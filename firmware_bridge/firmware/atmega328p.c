@@ -20,6 +20,9 @@
 #define BATTERY_FULL_SCALE_MV 55000UL /* A0, through 100 k and 10 k, against 5 V */
 #define BAUD 500000UL
 #define RING_BYTES 128
+/* The encoders' interrupt outranks the clock's and the serial line's, so it is rationed: to two
+ * wheels at 40,000 edges a second and a tenth more. That is about half of the processor. */
+#define ENCODER_INTERRUPTS_A_MS 88
 #define BOOT_ID_ADDRESS ((uint16_t *)0)
 
 typedef struct {
@@ -29,7 +32,11 @@ typedef struct {
 
 static volatile Ring received, unsent;
 static volatile uint32_t millisecond_us, left_counts, right_counts;
-static uint8_t encoder_pins;
+/* Since the clock's last tick. Adding each edge to a 32-bit total takes too long. */
+static volatile int8_t left_steps, right_steps;
+_Static_assert(ENCODER_INTERRUPTS_A_MS <= INT8_MAX, "a millisecond's steps must fit in a byte");
+static volatile bool encoder_overrun;
+static uint8_t encoder_pins, encoder_interrupts_left = ENCODER_INTERRUPTS_A_MS;
 
 /* After a watchdog reset the watchdog stays on, at its shortest. This runs before main. */
 __attribute__((naked, used, section(".init3"))) static void stop_watchdog(void)
@@ -77,6 +84,13 @@ uint16_t board_next_boot_id(void)
 ISR(TIMER0_COMPA_vect)
 {
     millisecond_us += 1000;
+    left_counts += (uint32_t)left_steps;
+    right_counts += (uint32_t)right_steps;
+    left_steps = right_steps = 0;
+    if (!encoder_overrun) { /* or else the main loop has yet to run and see it */
+        encoder_interrupts_left = ENCODER_INTERRUPTS_A_MS;
+        PCICR = _BV(PCIE2);
+    }
 }
 
 uint32_t board_clock_us(void)
@@ -87,8 +101,10 @@ uint32_t board_clock_us(void)
     {
         whole_us = millisecond_us;
         steps = TCNT0;
-        if ((TIFR0 & _BV(OCF0A)) && steps < 125) /* it has wrapped, and its interrupt waits */
+        if (TIFR0 & _BV(OCF0A)) { /* it has wrapped, perhaps since that reading */
             whole_us += 1000;
+            steps = TCNT0;
+        }
     }
     return whole_us + 4U * steps;
 }
@@ -99,20 +115,28 @@ ISR(PCINT2_vect)
     static const int8_t steps[16] = {0, 1, -1, 0, -1, 0, 0, 1, 1, 0, 0, -1, 0, -1, 1, 0};
     uint8_t pins = PIND, before = encoder_pins;
     encoder_pins = pins;
-    int8_t left = steps[(before & 0x0C) | (pins >> 2 & 3)];
-    int8_t right = steps[(before >> 2 & 0x0C) | (pins >> 4 & 3)];
-    if (left)
-        left_counts += (uint32_t)left;
-    if (right)
-        right_counts += (uint32_t)right;
+    left_steps += steps[(before & 0x0C) | (pins >> 2 & 3)];
+    right_steps += steps[(before >> 2 & 0x0C) | (pins >> 4 & 3)];
+    if (--encoder_interrupts_left == 0) {
+        PCICR = 0;
+        encoder_overrun = true;
+    }
+}
+
+bool board_take_encoder_overrun(void)
+{
+    if (!encoder_overrun)
+        return false;
+    encoder_overrun = false;
+    return true;
 }
 
 void board_read_counts(uint32_t *left, uint32_t *right)
 {
     ATOMIC_BLOCK(ATOMIC_RESTORESTATE)
     {
-        *left = left_counts;
-        *right = right_counts;
+        *left = left_counts + (uint32_t)left_steps;
+        *right = right_counts + (uint32_t)right_steps;
     }
 }
 

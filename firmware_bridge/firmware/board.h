@@ -15,8 +15,12 @@ typedef struct {
 void board_start(void);
 uint16_t board_next_boot_id(void);
 
+/* Starts near zero, and wraps. */
 uint32_t board_clock_us(void);
 void board_read_counts(uint32_t *left, uint32_t *right);
+/* Whether edges came too fast to count since the last call. Counting must then give way: at no
+ * rate may it keep the clock or the main loop from running. */
+bool board_take_encoder_overrun(void);
 uint16_t board_battery_mv(void);
 bool board_estop(void);
 bool board_protective_stop(void);
@@ -28,7 +32,7 @@ void board_set_outputs(const Outputs *outputs);
 bool board_receive(uint8_t *byte);
 void board_send(const uint8_t *bytes, uint8_t count);
 
-/* Unfed for about 60 ms, the watchdog resets the board. */
+/* Unfed for about 64 ms, the watchdog resets the board. */
 void board_feed_watchdog(void);
 
 /* Sleeps until something happens, and for 1 ms at the most. */

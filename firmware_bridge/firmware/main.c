@@ -15,17 +15,31 @@ static bool armed;
 static uint32_t commanded_us;
 static uint32_t disarmed_us;
 
+/* Every interval here is an unsigned difference, which a step back would turn into 71 minutes.
+ * So a clock that goes back is taken to stand still, and the watchdog deals with it if it lasts. */
+static uint32_t monotonic_us(void)
+{
+    static uint32_t latest_us;
+    uint32_t reading_us = board_clock_us();
+    if ((int32_t)(reading_us - latest_us) > 0)
+        latest_us = reading_us;
+    return latest_us;
+}
+
 static void disarm(uint32_t now_us)
 {
     armed = false;
     disarmed_us = now_us;
     outputs.drive = 0;
     outputs.brake = true;
+    board_set_outputs(&outputs);
 }
 
 static void guard(uint32_t now_us)
 {
-    if (board_estop() || (armed && now_us - commanded_us >= TIMEOUT_US))
+    bool timed_out = armed && now_us - commanded_us >= TIMEOUT_US;
+    /* Lost counts make a fast wheel look slow, and the host would drive it harder. */
+    if (board_take_encoder_overrun() || board_estop() || timed_out)
         disarm(now_us);
     /* Keep it within reach of an echo, so that the clock's wrap cannot make it recent again. */
     if (now_us - disarmed_us > 2 * TIMEOUT_US)
@@ -59,7 +73,7 @@ static void obey(const Message *message, uint32_t now_us)
 static void send_report(bool estop_seen)
 {
     uint8_t wire[REPORT_WIRE_BYTES];
-    report.clock_us = board_clock_us();
+    report.clock_us = monotonic_us();
     board_read_counts(&report.left_counts, &report.right_counts);
     report.battery_mv = board_battery_mv();
     report.flags = (uint8_t)((estop_seen ? FLAG_ESTOP : 0) | (armed ? FLAG_ARMED : 0) |
@@ -74,21 +88,24 @@ int main(void)
     static Decoder decoder;
     board_start();
     report.boot_id = board_next_boot_id();
-    uint32_t reported_us = board_clock_us();
+    uint32_t reported_us = monotonic_us();
     bool estop_seen = false; /* a press shorter than a report still gets its name */
     for (;;) {
         Message message = {0};
         uint8_t byte;
         for (uint8_t count = 0; count < BYTES_A_PASS && board_receive(&byte); count++)
             if (decode_byte(&decoder, byte, &message))
-                obey(&message, board_clock_us());
+                obey(&message, monotonic_us());
 
-        uint32_t now_us = board_clock_us();
+        uint32_t now_us = monotonic_us();
         estop_seen = estop_seen || board_estop();
         guard(now_us);
         board_set_outputs(&outputs);
         if (now_us - reported_us >= REPORT_PERIOD_US) {
             reported_us += REPORT_PERIOD_US;
+            /* Making up for missed reports would feed the watchdog while no time passes. */
+            if (now_us - reported_us >= REPORT_PERIOD_US)
+                reported_us = now_us;
             send_report(estop_seen);
             estop_seen = false;
             /* Only here: it takes a running loop and a running clock to time out a command. */

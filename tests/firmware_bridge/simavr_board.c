@@ -11,10 +11,13 @@
 #define HZ 16000000
 #define CYCLES_A_BYTE 352
 #define QUEUE 8192
+#define VECTOR_TABLE_BYTES 104
+#define INTERRUPT_ENTRY_CYCLES 4 /* by the datasheet; simavr charges none */
 
 typedef struct {
     avr_t *avr;
     int32_t counts[2];
+    double stagger;
     uint8_t to_board[QUEUE], to_host[QUEUE];
     int queued, fed, heard;
 } Board;
@@ -68,9 +71,12 @@ static void run_until(avr_t *avr, avr_cycle_count_t end)
 {
     if (avr->cycle < end)
         avr_cycle_timer_register(avr, end - avr->cycle, wake, NULL);
-    while (avr->cycle < end)
+    while (avr->cycle < end) {
         if (avr_run(avr) >= cpu_Done)
             abort();
+        if (avr->pc > 0 && avr->pc < VECTOR_TABLE_BYTES)
+            avr->cycle += INTERRUPT_ENTRY_CYCLES;
+    }
     avr_cycle_timer_cancel(avr, wake, NULL);
 }
 
@@ -108,8 +114,10 @@ void board_run(Board *board, int microseconds, int left, int right, int divided_
         avr_cycle_timer_register(avr, CYCLES_A_BYTE, feed, board);
     while (done[0] < edges[0] || done[1] < edges[1]) {
         double due[2];
-        for (int side = 0; side < 2; side++)
-            due[side] = done[side] < edges[side] ? (done[side] + 0.5) / edges[side] : 2;
+        for (int side = 0; side < 2; side++) {
+            double next = done[side] + 0.5 + side * board->stagger;
+            due[side] = done[side] < edges[side] ? next / edges[side] : 2;
+        }
         int side = due[1] < due[0];
         run_until(avr, start + due[side] * cycles);
         board->counts[side] += goal[side] > board->counts[side] ? 1 : -1;
@@ -134,6 +142,11 @@ int board_read(Board *board, uint8_t *bytes)
 }
 
 int board_register(Board *board, int address) { return board->avr->data[address]; }
+
+void board_poke(Board *board, int address, int value) { board->avr->data[address] = value; }
+
+/* Delays the right encoder's edges by a part of their spacing, from 0 to 0.5. */
+void board_stagger(Board *board, double stagger) { board->stagger = stagger; }
 
 void board_reset(Board *board) { avr_reset(board->avr); }
 

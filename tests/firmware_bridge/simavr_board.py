@@ -1,12 +1,15 @@
 """The firmware image under simavr, with the interface of the Python emulator."""
 
 import ctypes
+import subprocess
 from math import floor, tau
 
 DDRB, PORTB, TCCR1A, OCR1AL, OCR1AH, TCCR2A, OCR2A = 0x24, 0x25, 0x80, 0x88, 0x89, 0xB0, 0xB3
 DIRECTION, SERVO, MOTOR_ENABLE, MOTOR_PWM, BRAKE_RELEASE = (1 << pin for pin in range(5))
 DRIVES_ITS_PIN = 0x80
 DIVIDER = 11
+TIMSK0 = 0x6E
+RAM_IN_ELF = 0x800000
 
 
 class SimavrBoard:
@@ -14,7 +17,7 @@ class SimavrBoard:
 
     def __init__(self, library, image, counts_per_turn):
         self.estop = self.protective_stop = False
-        self._library = library
+        self._library, self._image = library, image
         library.board_open.restype = ctypes.c_void_p
         self._board = ctypes.c_void_p(library.board_open(bytes(image)))
         self._counts_per_rad = counts_per_turn / tau
@@ -42,6 +45,23 @@ class SimavrBoard:
 
     def hang(self):
         self._library.board_hang(self._board)
+
+    def stagger_edges(self, spacings):
+        """Edges that come together share an interrupt. At 0.5 each takes its own."""
+        self._library.board_stagger(self._board, ctypes.c_double(spacings))
+
+    def mask_clock_interrupt(self):
+        """The timer runs on, so the clock goes round the same millisecond."""
+        self._library.board_poke(self._board, TIMSK0, 0)
+
+    def shift_clock(self, shift_us):
+        symbols = subprocess.check_output(["avr-nm", self._image.with_suffix(".elf")], text=True)
+        [line] = [line for line in symbols.splitlines() if " millisecond_us" in line]
+        start = int(line.split()[0], 16) - RAM_IN_ELF
+        clock_us = int.from_bytes(map(self._register, range(start, start + 4)), "little")
+        shifted = ((clock_us + shift_us) % 2**32).to_bytes(4, "little")
+        for address, byte in enumerate(shifted, start):
+            self._library.board_poke(self._board, address, byte)
 
     @property
     def brake_on(self):

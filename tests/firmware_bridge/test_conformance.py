@@ -183,8 +183,8 @@ def test_a_reset_brakes_and_needs_arming_under_a_new_boot_id(bench):
     bench.drive()
 
 
-@pytest.mark.parametrize("turns_per_s", [(1, -1), (-12.2, 12.1), (12.2, 12.2)])
-def test_it_counts_every_edge_both_ways_up_to_25_000_a_second_while_commanded(bench, turns_per_s):
+@pytest.mark.parametrize("turns_per_s", [(1, -1), (-19.5, 19.4), (19.5, 19.5)])
+def test_it_counts_every_edge_both_ways_up_to_40_000_a_second_while_commanded(bench, turns_per_s):
     first = bench.drive()
     bench.turns_per_s = np.array(turns_per_s, dtype=float)
     for _ in range(40):
