@@ -63,7 +63,7 @@ def test_the_service_the_doctor_and_the_simulator_all_refuse(tmp_path):
 
 
 def test_a_users_board_is_not_held_to_it_even_where_the_emulator_stands_in():
-    board = f"bridge.board={example_board.__file__}:Board"
+    board = f"bridge.board={example_board.__file__}:LineBoard"
     staged = stage(load_scenario("bank"), overrides=[TOO_FINE, board])
     assert staged.world.settings.encoders.counts_per_turn == 20_000
 
