@@ -3,12 +3,14 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 MASTER := tests/fleet/master
 SOURCE := config controller drivers firmware_bridge hil sidehill $(wildcard docs/comparison/*.py)
+# A short drive compiles the kernels once, which each of pytest's workers would do otherwise.
+COMPILE_KERNELS := $(BIN)/sidehill sim bank
 
 # What the tests need from Debian. Add to it here.
 DEBIAN_PACKAGES := git mosquitto mosquitto-clients gcc libc6-dev gcc-avr avr-libc simavr \
 	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl systemd
 
-.PHONY: setup demo test soak aarch64 comparison firmware flash schemas lock lint test-setup
+.PHONY: setup demo check test soak aarch64 comparison firmware flash schemas lock lint test-setup
 
 setup: $(INSTALLED)
 
@@ -22,6 +24,10 @@ $(INSTALLED): requirements.lock pyproject.toml
 
 demo: setup
 	$(BIN)/sidehill demo $(ARGS)
+
+check: lint
+	$(COMPILE_KERNELS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow and not soak' $(ARGS)
 
 test: lint test-setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
@@ -50,10 +56,9 @@ lint: setup
 	$(BIN)/mypy --strict $(SOURCE)
 	$(BIN)/lint-imports
 
-# A short drive compiles the kernels once, which each of pytest's workers would do otherwise.
 test-setup: setup $(MASTER)/node_modules/installed
 	@.ci/debian-packages $(DEBIAN_PACKAGES)
-	$(BIN)/sidehill sim bank
+	$(COMPILE_KERNELS)
 
 # The fleet manager that the tests drive with. Debian's npm will not install over another one.
 $(MASTER)/node_modules/installed: $(MASTER)/package.json

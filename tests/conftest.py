@@ -1,4 +1,4 @@
-"""Fixtures that every folder shares."""
+"""Fixtures that every folder shares, and which tests are too slow for `make check`."""
 
 import os
 import shutil
@@ -13,11 +13,41 @@ from tests.stalls import Stalls
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+TESTS = Path(__file__).parent
+# Most modules directly in these folders drive a whole vehicle. Those in subfolders count as quick.
+SLOW_FOLDERS = {TESTS / name for name in ("controller", "fleet", "sidehill")}
+QUICK_MODULES = {
+    TESTS / name
+    for name in (
+        "controller/test_cusps.py",
+        "controller/test_path.py",
+        "controller/test_published_laws.py",
+        "controller/test_step.py",
+        "fleet/test_dispatch.py",
+        "fleet/test_rules.py",
+        "sidehill/test_cli.py",
+        "sidehill/test_dashboard_upload.py",
+        "sidehill/test_deployment.py",
+        "sidehill/test_route_check.py",
+        "sidehill/test_seams.py",
+        "sidehill/test_user_files.py",
+    )
+}
+
 
 def pytest_configure(config):
     only_hands_out_tests = config.getoption("numprocesses") and not hasattr(config, "workerinput")
     if not only_hands_out_tests:
         config.pluginmanager.register(Stalls())
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects by marker
+def pytest_collection_modifyitems(items):
+    """Mark as slow the tests that drive a whole vehicle or need a system program."""
+    for item in items:
+        drives = item.path.parent in SLOW_FOLDERS and item.path not in QUICK_MODULES
+        if drives or "program" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

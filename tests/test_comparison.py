@@ -59,6 +59,7 @@ def test_the_search_widens_until_its_best_is_surrounded_and_shuns_runs_that_fail
     assert {(8, -5), (10, -5), (9, -6), (9, -4)} <= set(tried)
 
 
+@pytest.mark.slow
 def test_the_quick_comparison_writes_its_page_and_plot(tmp_path):
     command = [sys.executable, FOLDER / "compare.py", "--quick", "--jobs=1", f"--out={tmp_path}"]
     subprocess.run(command, check=True)

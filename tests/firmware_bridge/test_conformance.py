@@ -57,7 +57,7 @@ class Bench:
         return self.board.drive_level, self.board.steer_pulse_us, self.board.brake_on
 
 
-@pytest.fixture(params=["emulator", "image"])
+@pytest.fixture(params=["emulator", pytest.param("image", marks=pytest.mark.slow)])
 def bench(request):
     if request.param == "emulator":
         bench = Bench(BoardEmulator(2048, np.random.default_rng(0), rate_error=0.0))

@@ -27,6 +27,8 @@ from tests.driving import (
 )
 from tests.firmware_bridge.line_board import LineBoardEmulator
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = f"{example_board.__file__}:LineBoard"
 SPEED_MODE = [f"bridge.board={EXAMPLE}", "drive.mode=speed"]
 UP_AND_DOWN = pytest.mark.parametrize("rise_deg", [10, -10])

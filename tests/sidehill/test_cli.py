@@ -141,6 +141,7 @@ def test_a_route_that_leaves_the_simulated_ground_is_bad_input(sidehill, tmp_pat
     assert "(9.0, 3.0)" in outcome.err
 
 
+@pytest.mark.slow
 def test_bench_sets_each_figure_beside_its_baseline(sidehill):
     outcome = sidehill("bench", "--quick", "--json")
     assert outcome.status == 0
