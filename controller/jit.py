@@ -6,7 +6,6 @@ from config.compiling import entry_point, fingerprint, kernel
 
 __all__ = ["KERNELS", "entry", "kernel"]
 
-KERNELS = fingerprint(
-    path for path in Path(__file__).parent.rglob("*.py") if path.parent.name != "planning"
-)
+PACKAGE = Path(__file__).parent
+KERNELS = fingerprint(set(PACKAGE.rglob("*.py")) - set((PACKAGE / "planning").rglob("*.py")))
 entry = entry_point(KERNELS)

@@ -3,17 +3,16 @@
 from math import isfinite, sqrt
 
 from config.layout import Floats, Table
-from controller.checks import lacks_rtk
-from controller.course import Course
-from controller.estimator.update import estimate, position_sigma_m
-from controller.ground import follow_ground, map_disagrees
+from controller.chassis.payload import carry
+from controller.estimation.estimator import estimate, position_sigma_m
+from controller.estimation.sensing import sense
 from controller.jit import entry, kernel
-from controller.maneuver import report_maneuver
 from controller.parameters import Parameters
-from controller.payload import carry
 from controller.reasons import Caution, Reason
 from controller.records import Inputs, Mode, Outputs
-from controller.sensing import sense
+from controller.route.ground import follow_ground, map_disagrees
+from controller.route.tracking import track
+from controller.route.trajectory import Trajectory
 from controller.speed.phases import drive
 from controller.state import (
     FIX_LATENCY,
@@ -32,8 +31,9 @@ from controller.state import (
     Y,
 )
 from controller.steering.steer import steer
-from controller.supervisor import supervise, take_route
-from controller.tracking import track
+from controller.supervision.maneuver import report_maneuver
+from controller.supervision.monitors import lacks_rtk
+from controller.supervision.supervisor import supervise, take_route
 
 
 @entry
@@ -47,29 +47,31 @@ def step(
     inputs: Table,
     outputs: Table,
 ) -> None:
-    """Records come as arrays of one, and the course in its parts: numba takes those fastest."""
-    _tick(parameters[0], Course(header, legs, points, heights_m), state[0], inputs[0], outputs[0])
+    """Records come as arrays of one, and the trajectory in its parts: numba takes those fastest."""
+    _tick(
+        parameters[0], Trajectory(header, legs, points, heights_m), state[0], inputs[0], outputs[0]
+    )
 
 
 @kernel
 def _tick(
-    parameters: Parameters, course: Course, state: State, inputs: Inputs, outputs: Outputs
+    parameters: Parameters, trajectory: Trajectory, state: State, inputs: Inputs, outputs: Outputs
 ) -> None:
     carry(parameters, state.payload_kg, state.payload_height_m)
     sense(parameters, state, inputs)
     estimate(parameters, state, inputs)
-    take_route(parameters, course, state, inputs)
-    follow_ground(parameters, course, state)
-    track(course, state)
-    outputs.verdict, outputs.verdict_value = supervise(parameters, course, state, inputs)
-    drive(parameters, course, state)
-    steer(parameters, course, state)
+    take_route(parameters, trajectory, state, inputs)
+    follow_ground(parameters, trajectory, state)
+    track(trajectory, state)
+    outputs.verdict, outputs.verdict_value = supervise(parameters, trajectory, state, inputs)
+    drive(parameters, trajectory, state)
+    steer(parameters, trajectory, state)
     if not isfinite(state.force_n + state.steer_rad):
         _fail_safe(state)
     outputs.tick, outputs.t_s = inputs.tick, state.t_s
     _report_command(state, outputs)
     _report_pose(state, outputs)
-    _report_route(parameters, course, state, outputs)
+    _report_route(parameters, trajectory, state, outputs)
     _report_learning(state, outputs)
     _report_health(state, outputs)
     report_maneuver(parameters, state, outputs)
@@ -118,10 +120,14 @@ def _report_pose(state: State, outputs: Outputs) -> None:
 
 
 @kernel
-def _report_route(parameters: Parameters, course: Course, state: State, outputs: Outputs) -> None:
-    outputs.progress_m = course.legs[state.leg].start_m + state.along_m if state.on_route else 0.0
+def _report_route(
+    parameters: Parameters, trajectory: Trajectory, state: State, outputs: Outputs
+) -> None:
+    outputs.progress_m = (
+        trajectory.legs[state.leg].start_m + state.along_m if state.on_route else 0.0
+    )
     outputs.route_number, outputs.lap = state.route_number, state.lap
-    outputs.stop = course.legs[state.leg].stop if state.at_stop else 0
+    outputs.stop = trajectory.legs[state.leg].stop if state.at_stop else 0
     outputs.cross_track_m = state.cross_track_m
     outputs.target_speed_m_s = state.direction * state.target_m_s
     if parameters.board_holds_speed:  # its loop learns of a hill only by rolling back down it

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from config.layout import Record
 from config.settings import Settings
-from controller.course import Course, empty_course
 from controller.maths import Vector
 from controller.parameters import make_parameters
 from controller.records import MAX_IMU_SAMPLES, Command, Inputs, Mode, Outputs
+from controller.route.trajectory import Trajectory, empty_trajectory
 from controller.state import State
 from controller.step import step
 from drivers.samples import BoardReading, Fix, ImuBatch
@@ -38,12 +38,12 @@ class Core:
         self.inputs = Record[Inputs](Inputs)
         self.outputs = Record[Outputs](Outputs)
         self.autostart = False  # ask to start, on every tick in `ready`, until it does
-        self._course = empty_course()
+        self._trajectory = empty_trajectory()
         self._route_number = self._frames = 0
         self._blank_inputs = bytes(self.inputs.memory)
 
-    def load(self, course: Course, number: int = 1) -> None:
-        self._course, self._route_number = course, number
+    def load(self, trajectory: Trajectory, number: int = 1) -> None:
+        self._trajectory, self._route_number = trajectory, number
 
     def begin(self, tick: int, t_s: float, lateness_s: float = 0.0) -> None:
         self.inputs.memory[:] = self._blank_inputs
@@ -103,7 +103,7 @@ class Core:
                 inputs.command = Command.START
         step(
             self.parameters.array,
-            *self._course,
+            *self._trajectory,
             self.state.array,
             self.inputs.array,
             self.outputs.array,

@@ -14,17 +14,17 @@ from numpy.lib import format as npy
 
 from config.layout import Table, by_name, layout
 from config.route import Route, Stop
-from controller.course import POINT, Course, Header, Leg
+from controller.route.trajectory import POINT, Header, Leg, Trajectory
 
 ALIGNMENT = 64
 MAX_HEADER_BYTES = 4096
 
 
-def write_parcel(file: IO[bytes], course: Course, route: Route) -> None:
+def write_parcel(file: IO[bytes], trajectory: Trajectory, route: Route) -> None:
     about = {"name": route.name, "stops": route.stops, "repeats": route.repeats}
     text = np.frombuffer(json.dumps(about).encode(), np.uint8)
     ground = [] if route.ground is None else [route.ground]
-    for array in (*course, route.points_m, route.speeds_m_s, text, *ground):
+    for array in (*trajectory, route.points_m, route.speeds_m_s, text, *ground):
         npy.write_array_header_1_0(
             file, npy.header_data_from_array_1_0(np.ascontiguousarray(array))
         )
@@ -41,13 +41,13 @@ class Parcel:
         header, legs, points = (
             by_name(self._next_array(), dtype) for dtype in (layout(Header), layout(Leg), POINT)
         )
-        self.course = Course(header, legs, points, self._next_array())
+        self.trajectory = Trajectory(header, legs, points, self._next_array())
         self._given = [self._next_array() for _ in range(3)]
         self._ground = self._next_array() if self._offset < len(memory) else None
 
     @classmethod
-    def of(cls, course: Course, route: Route) -> "Parcel":
-        write_parcel(file := io.BytesIO(), course, route)
+    def of(cls, trajectory: Trajectory, route: Route) -> "Parcel":
+        write_parcel(file := io.BytesIO(), trajectory, route)
         return cls(bytearray(file.getbuffer()))
 
     @property

@@ -4,23 +4,23 @@ from math import isfinite
 from typing import Any
 
 from config.route import FOREVER
+from controller.planning.checking.problems import Problem
 from controller.planning.prepare import Prepared
-from controller.planning.problems import Problem
 
 
 def findings(prepared: Prepared) -> dict[str, Any]:
     """Plain JSON: what is endless is None."""
-    route, course = prepared.route, prepared.course
+    route, trajectory = prepared.route, prepared.trajectory
     return {
         "points": len(route.points_m),
         "length_m": route.length_m,
-        "path_length_m": float(course.header[0].length_m),
+        "path_length_m": float(trajectory.header[0].length_m),
         "route_departure_m": prepared.departure_m,
         "laps": route.repeats + 1 if route.repeats < FOREVER else None,
         "lap_time_s": round(prepared.lap_time_s, 1),
         "time_s": round(prepared.time_s, 1) if isfinite(prepared.time_s) else None,
         "stops": stops(prepared),
-        "has_terrain": bool(course.heights_m.size),
+        "has_terrain": bool(trajectory.heights_m.size),
         "has_taught_ground": prepared.taught is not None,
         "drivable": prepared.drivable,
         "problems": [problem_fields(problem) for problem in prepared.problems],
@@ -33,7 +33,7 @@ def problem_fields(problem: Problem) -> dict[str, Any]:
 
 
 def stops(prepared: Prepared) -> list[dict[str, Any]]:
-    legs, points = prepared.course.legs, prepared.course.points
+    legs, points = prepared.trajectory.legs, prepared.trajectory.points
     return [
         {
             "name": prepared.route.stops[leg.stop - 1].name,
@@ -70,9 +70,9 @@ def remarks(prepared: Prepared) -> list[str]:
     if prepared.taught:
         said.append("With no --terrain, slopes are the route's own, and twist went unchecked.")
         if unknown := float(1 - prepared.taught.mapped.mean()):
-            length_m = unknown * prepared.course.header[0].length_m
+            length_m = unknown * prepared.trajectory.header[0].length_m
             said.append(f"It gives none for {length_m:.1f} m, which were taken to be level.")
-    elif not prepared.course.heights_m.size:
+    elif not prepared.trajectory.heights_m.size:
         said.append("With no --terrain, the ground was taken to be level.")
     return said
 

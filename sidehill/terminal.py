@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from config.layout import Floats
-from controller.course import Course
+from controller.route.trajectory import Trajectory
 from sidehill import readout
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
@@ -25,9 +25,11 @@ ARROWS = "→↗↑↖←↙↓↘"
 MODE_STYLES = {"driving": "green", "arrived": "cyan", "fault": "red", "estop": "red"}
 
 
-async def display(course: Course, vehicle: Vehicle, _: Dispatcher, truth: dict[str, Any]) -> None:
+async def display(
+    trajectory: Trajectory, vehicle: Vehicle, _: Dispatcher, truth: dict[str, Any]
+) -> None:
     """A live view or, where stderr is no terminal, a line every two seconds."""
-    console, plan = Console(stderr=True), _Plan(course)
+    console, plan = Console(stderr=True), _Plan(trajectory)
     await vehicle.ticked.wait()
     live = Live(console=console, auto_refresh=False, redirect_stdout=False)
     try:
@@ -68,10 +70,10 @@ def _rows(
 class _Plan:
     """The route from above, in characters, which are twice as tall as they are wide."""
 
-    def __init__(self, course: Course) -> None:
-        points = course.points[:: len(course.points) // 2000 + 1]
+    def __init__(self, trajectory: Trajectory) -> None:
+        points = trajectory.points[:: len(trajectory.points) // 2000 + 1]
         points_m = np.column_stack([points["x_m"], points["y_m"]])
-        self.length_m = float(course.header[0].length_m)
+        self.length_m = float(trajectory.header[0].length_m)
         self._centre_m = (points_m.min(axis=0) + points_m.max(axis=0)) / 2
         width_m, height_m = np.ptp(points_m, axis=0)
         self._column_m = max(width_m / (MAP_COLUMNS - 3), height_m / (MAP_ROWS - 3) / 2)

@@ -96,5 +96,5 @@ def heading_error_deg(sim):
 
 def unchecked(sim):
     """As if its route had passed the check, which leaves the step's own protections to act."""
-    sim.stage.prepared.course.header["problem"] = Reason.NONE
+    sim.stage.prepared.trajectory.header["problem"] = Reason.NONE
     return sim

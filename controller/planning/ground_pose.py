@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 from config.layout import Floats
 from config.settings import Settings
 from config.terrain import Grid
-from controller.ground import contacts_on_map, stance_on
 from controller.parameters import make_parameters
-from controller.planning.prepare import terrain_course
+from controller.planning.prepare import terrain_trajectory
+from controller.route.ground import contacts_on_map, stance_on
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ def ground_pose(
     """None where a wheel stands on unknown ground."""
     parameters = make_parameters(settings).fields
     reach_m = parameters.wheel_base_m + parameters.wheel_tread_m + parameters.ray_offset_m
-    course = terrain_course(terrain, np.array([[x_m, y_m]]), reach_m)
-    contacts_m = contacts_on_map(parameters, course, x_m, y_m, yaw_rad)
+    trajectory = terrain_trajectory(terrain, np.array([[x_m, y_m]]), reach_m)
+    contacts_m = contacts_on_map(parameters, trajectory, x_m, y_m, yaw_rad)
     if np.isnan(contacts_m).any():
         return None
     stance = stance_on(parameters, contacts_m)

@@ -1,4 +1,4 @@
-"""A route and its terrain, as given, become the Course that the step drives."""
+"""A route and its terrain, as given, become the Trajectory that the step drives."""
 
 from dataclasses import dataclass
 from math import inf, isfinite
@@ -9,22 +9,22 @@ from config.layout import Floats, Record, Table, layout
 from config.route import FOREVER, Route
 from config.settings import Settings
 from config.terrain import Grid
-from controller.course import POINT, Course, Header, Leg, empty_course
 from controller.parameters import Parameters, make_parameters
-from controller.planning.check import find_problems
-from controller.planning.gauges import Ground, follow
-from controller.planning.path import SmoothPath, smooth_path
-from controller.planning.problems import Problem
+from controller.planning.checking.check import find_problems
+from controller.planning.checking.problems import Problem
+from controller.planning.checking.terrain_limits import Ground, follow
+from controller.planning.smoothing.path import SmoothPath, smooth_path
+from controller.planning.smoothing.stops import cut_at_stops
 from controller.planning.speed_plan import driving_time_s, plan_speed
-from controller.planning.stops import cut_at_stops
 from controller.planning.taught_ground import taught_ground
+from controller.route.trajectory import POINT, Header, Leg, Trajectory, empty_trajectory
 
 MARGIN_M = 10.0
 
 
 @dataclass(frozen=True)
 class Prepared:
-    course: Course
+    trajectory: Trajectory
     route: Route  # as given
     departure_m: float  # how far the smooth path and the given points are apart, at the most
     problems: tuple[Problem, ...]  # in order of distance
@@ -43,26 +43,26 @@ class Prepared:
     @property
     def lap_time_s(self) -> float:
         """With its timed waits. A wait for resume counts as none."""
-        return self.driving_s + sum(filter(isfinite, self.course.legs["wait_s"].tolist()))
+        return self.driving_s + sum(filter(isfinite, self.trajectory.legs["wait_s"].tolist()))
 
     @property
     def time_s(self) -> float:
         """For all laps. At the end of the last it has arrived, and does not wait."""
         if self.route.repeats >= FOREVER:
             return inf
-        last_wait_s = float(np.nan_to_num(self.course.legs[-1].wait_s, posinf=0.0))
+        last_wait_s = float(np.nan_to_num(self.trajectory.legs[-1].wait_s, posinf=0.0))
         return (self.route.repeats + 1) * self.lap_time_s - last_wait_s
 
     @property
     def summary(self) -> str:
         return (
-            f"The route is {self.course.header[0].length_m:.1f} m long. Made smooth, it departs "
-            f"from the given points by {100 * self.departure_m:.1f} cm at most."
+            f"The route is {self.trajectory.header[0].length_m:.1f} m long. Made smooth, it "
+            f"departs from the given points by {100 * self.departure_m:.1f} cm at most."
         )
 
     @property
     def start_pose(self) -> tuple[float, float, float]:
-        first = self.course.points[0]
+        first = self.trajectory.points[0]
         return float(first.x_m), float(first.y_m), float(first.heading_rad)
 
 
@@ -77,24 +77,24 @@ def prepare_path(
     parameters = make_parameters(settings)
     legs, points = _tabulate(path, route)
     margin_m = MARGIN_M + settings.limits.cross_track_m + settings.vehicle.length_m
-    bare = terrain_course(terrain, route.points_m, margin_m) if terrain else empty_course()
-    course = bare._replace(legs=legs, points=points)
-    header = course.header[0]
+    bare = terrain_trajectory(terrain, route.points_m, margin_m) if terrain else empty_trajectory()
+    trajectory = bare._replace(legs=legs, points=points)
+    header = trajectory.header[0]
     header.length_m, header.repeats = legs[-1].start_m + legs[-1].length_m, route.repeats
     taught = None if terrain else taught_ground(route, path, settings.vehicle.wheel_base)
-    ground = taught or follow(parameters, course)
-    driving_s = _plan(parameters, course, path, ground)
+    ground = taught or follow(parameters, trajectory)
+    driving_s = _plan(parameters, trajectory, path, ground)
 
-    problems = find_problems(settings, route, path, course, ground)
+    problems = find_problems(settings, route, path, trajectory, ground)
     departure_m = max(path.departure_m, path.excursion_m)
-    prepared = Prepared(course, route, departure_m, problems, driving_s, taught)
+    prepared = Prepared(trajectory, route, departure_m, problems, driving_s, taught)
     if obstacle := prepared.obstacle:
         header.problem, header.problem_at_m = obstacle.refusal, obstacle.from_m
     return prepared
 
 
-def terrain_course(terrain: Grid, points_m: Floats, margin_m: float) -> Course:
-    """A course with no route, and the piece of the terrain that lies around some points."""
+def terrain_trajectory(terrain: Grid, points_m: Floats, margin_m: float) -> Trajectory:
+    """A trajectory with no route, and the piece of the terrain that lies around some points."""
     corner_m = np.array([terrain.west_m, terrain.south_m])
     counts = np.array(terrain.heights_m.shape[::-1])
     first = np.floor((points_m.min(axis=0) - margin_m - corner_m) / terrain.cell_m)
@@ -106,7 +106,7 @@ def terrain_course(terrain: Grid, points_m: Floats, margin_m: float) -> Course:
     header.fields.south_m = terrain.south_m + south * terrain.cell_m
     header.fields.cell_m = terrain.cell_m
     heights_m = terrain.heights_m[south:north, west:east].copy()
-    return empty_course()._replace(header=header.array, heights_m=heights_m)
+    return empty_trajectory()._replace(header=header.array, heights_m=heights_m)
 
 
 def _tabulate(path: SmoothPath, route: Route) -> tuple[Table, Table]:
@@ -127,16 +127,16 @@ def _tabulate(path: SmoothPath, route: Route) -> tuple[Table, Table]:
 
 
 def _plan(
-    parameters: Record[Parameters], course: Course, path: SmoothPath, ground: Ground
+    parameters: Record[Parameters], trajectory: Trajectory, path: SmoothPath, ground: Ground
 ) -> float:
     """Fill in slope and speed. Returns the time that they take to drive."""
-    points = course.points
+    points = trajectory.points
     points["mapped"] = ground.mapped
     # Unknown ground is planned as level, and the step then goes by the slope that it feels.
     roll_rad, pitch_rad = np.nan_to_num(ground.roll_rad), np.nan_to_num(ground.pitch_rad)
     points["pitch_rad"] = pitch_rad
     driving_s = 0.0
-    for row, leg in zip(course.legs, path.legs, strict=True):
+    for row, leg in zip(trajectory.legs, path.legs, strict=True):
         span = slice(row.first, row.last + 1)
         speeds_m_s = plan_speed(parameters, leg, roll_rad[span], pitch_rad[span])
         points["speed_m_s"][span] = speeds_m_s

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from config.layout import Floats, Record
-from controller.grip import limits_along
+from controller.chassis.grip import limits_along
 from controller.maths import G_M_S2
 from controller.parameters import Parameters
-from controller.planning.path import Leg
+from controller.planning.smoothing.path import Leg
 from controller.speed.phases import FADE_S, PRELOAD_S
 from controller.speed.target import CREEP_M_S, EASE_S
 

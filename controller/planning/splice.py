@@ -1,4 +1,4 @@
-"""Joins a new tail to a course that is being driven, and keeps what lies behind the join."""
+"""Joins a new tail to a trajectory that is being driven, and keeps what lies behind the join."""
 
 from dataclasses import replace
 from math import inf
@@ -8,21 +8,21 @@ from scipy.interpolate import make_interp_spline
 
 from config.layout import Floats
 from config.route import Route
-from controller.course import Course
-from controller.planning.gauges import distances_m
-from controller.planning.path import Leg, SmoothPath
-from controller.planning.plane import distances_along_m, segments_at
+from controller.planning.checking.terrain_limits import distances_m
+from controller.planning.smoothing.path import Leg, SmoothPath
+from controller.planning.smoothing.plane import distances_along_m, segments_at
+from controller.route.trajectory import Trajectory
 
 SAME_M = 0.01
 SAME_RAD = 0.02
 
 
-def legs_of(course: Course, route: Route) -> list[Leg]:
-    """Of a course whose route is its own path, as `as_route` gives it."""
+def legs_of(trajectory: Trajectory, route: Route) -> list[Leg]:
+    """Of a trajectory whose route is its own path, as `as_route` gives it."""
     given_m = distances_along_m(route.points_m[:, 0] + 1j * route.points_m[:, 1])
     legs = []
-    for row in course.legs:
-        points = course.points[row["first"] : row["last"] + 1]
+    for row in trajectory.legs:
+        points = trajectory.points[row["first"] : row["last"] + 1]
         along_m = row["start_m"] + row["spacing_m"] * np.arange(len(points))
         limits_m_s = route.speeds_m_s[segments_at(given_m, along_m + row["spacing_m"] / 2)]
         legs.append(
@@ -90,8 +90,8 @@ def as_route(legs: list[Leg], name: str) -> tuple[Route, SmoothPath]:
     return route, SmoothPath(legs, chained([leg.stations_m for leg in legs]), 0.0, 0.0)
 
 
-def parting(old: Course, new: Course) -> tuple[float, float]:
-    """Where the new course first leaves the old one, and its least speed from there to that end."""
+def parting(old: Trajectory, new: Trajectory) -> tuple[float, float]:
+    """Where the new trajectory first leaves the old, and its least speed from there to that end."""
     old_m, new_m = distances_m(old), distances_m(new)
 
     def beside(field: str) -> Floats:

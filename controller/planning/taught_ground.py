@@ -5,8 +5,8 @@ from itertools import groupby
 import numpy as np
 
 from config.route import Route
-from controller.planning.gauges import Ground
-from controller.planning.path import SmoothPath
+from controller.planning.checking.terrain_limits import Ground
+from controller.planning.smoothing.path import SmoothPath
 
 
 def taught_ground(route: Route, path: SmoothPath, wheel_base_m: float) -> Ground | None:

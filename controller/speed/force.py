@@ -2,11 +2,11 @@
 
 from math import sin, tanh
 
-from controller.course import Course, place_at
-from controller.ground import map_disagrees
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, lagged
 from controller.parameters import Parameters
+from controller.route.ground import map_disagrees
+from controller.route.trajectory import Trajectory, place_at
 from controller.speed.load import learn_load
 from controller.speed.traction import WHEEL_SHARE, wheel_slip_m_s, within_grip_n
 from controller.state import PITCH, SPEED, State
@@ -38,14 +38,14 @@ def standstill_force_n(parameters: Parameters, state: State) -> float:
 
 @kernel
 def rolling_force_n(
-    parameters: Parameters, course: Course, state: State, target_m_s: float
+    parameters: Parameters, trajectory: Trajectory, state: State, target_m_s: float
 ) -> float:
     accel_m_s2 = (target_m_s - state.target_m_s) / state.dt_s
     state.target_m_s = target_m_s
     state.expected_m_s = lagged(
         state.expected_m_s, target_m_s, state.dt_s, parameters.drive_response_s
     )
-    climb_m_s2 = -state.direction * G_M_S2 * sin(_pitch_ahead_rad(parameters, course, state))
+    climb_m_s2 = -state.direction * G_M_S2 * sin(_pitch_ahead_rad(parameters, trajectory, state))
     rolling = tanh(target_m_s / 0.05)
 
     # The integral has been making up for what is now learned, so it hands that part over.
@@ -59,13 +59,13 @@ def rolling_force_n(
 
 
 @kernel
-def _pitch_ahead_rad(parameters: Parameters, course: Course, state: State) -> float:
+def _pitch_ahead_rad(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     """The grade when the drive has answered: the IMU's, changed as the map or the gyro expects."""
     lead_s = parameters.drive_response_s
     if state.on_route:
-        leg = course.legs[state.leg]
-        here = place_at(course.points, leg, state.along_m)
-        ahead = place_at(course.points, leg, state.along_m + state.target_m_s * lead_s)
+        leg = trajectory.legs[state.leg]
+        here = place_at(trajectory.points, leg, state.along_m)
+        ahead = place_at(trajectory.points, leg, state.along_m + state.target_m_s * lead_s)
         if here.mapped and ahead.mapped and not map_disagrees(state):
             return float(state.belief[PITCH] + ahead.pitch_rad - here.pitch_rad)
     return float(state.belief[PITCH] + state.pitch_rate_rad_s * lead_s)

@@ -1,15 +1,15 @@
 """The hand-over between brake and motor: on a hill, one of them must always be holding."""
 
-from controller.course import Course
 from controller.jit import kernel
 from controller.maths import clamp
 from controller.parameters import Parameters
 from controller.records import Mode
+from controller.route.tracking import remaining_m
+from controller.route.trajectory import Trajectory
 from controller.speed.force import holding_force_n, rolling_force_n, standstill_force_n
 from controller.speed.load import doubt_load
 from controller.speed.target import next_target_m_s
 from controller.state import SPEED, Phase, State
-from controller.tracking import remaining_m
 
 PRELOAD_S = 0.5
 DOWNHILL_SPARED = 0.35
@@ -24,7 +24,7 @@ HALT_PATIENCE_S = 0.7
 
 
 @kernel
-def drive(parameters: Parameters, course: Course, state: State) -> None:
+def drive(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
     state.phase_s += state.dt_s
     if state.brake_slips and state.board_armed and not state.blind and state.mode != Mode.ESTOP:
         if state.phase != Phase.HOLDING:
@@ -39,7 +39,7 @@ def drive(parameters: Parameters, course: Course, state: State) -> None:
     elif state.phase == Phase.PRELOADING:
         _preload(parameters, state)
     elif state.phase == Phase.ROLLING:
-        _roll(parameters, course, state)
+        _roll(parameters, trajectory, state)
     else:
         _settle(parameters, state)
     if state.mode == Mode.ESTOP:
@@ -74,21 +74,21 @@ def _preload(parameters: Parameters, state: State) -> None:
 
 
 @kernel
-def _roll(parameters: Parameters, course: Course, state: State) -> None:
+def _roll(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
     abandoned = state.by_hand and state.mode != Mode.MANUAL and state.mode != Mode.MANEUVER
     walking = abs(state.belief[SPEED]) < WALKING_M_S and parameters.brake_force_n > 0
     if state.blind or state.brake_now or state.mode == Mode.ESTOP or (abandoned and walking):
         _apply_brake(state)
         return
     released = state.phase_s > parameters.brake_release_s
-    target_m_s = next_target_m_s(parameters, course, state) if released else 0.0
+    target_m_s = next_target_m_s(parameters, trajectory, state) if released else 0.0
     speed_m_s = state.direction * state.belief[SPEED]
     state.retreat_m = max(state.retreat_m - state.direction * state.wheel_step_m, 0.0)
     stalled = state.going and speed_m_s < 0.25 * target_m_s
     state.stalled_s = max(state.stalled_s + (state.dt_s if stalled else -state.dt_s), 0.0)
-    state.force_n = rolling_force_n(parameters, course, state, target_m_s)
+    state.force_n = rolling_force_n(parameters, trajectory, state, target_m_s)
 
-    to_go_m = remaining_m(course, state)
+    to_go_m = remaining_m(trajectory, state)
     slow = speed_m_s < STANDSTILL_M_S  # signed, so that rolling back counts as stopped
     if to_go_m < -OVERRUN_M or (to_go_m < GOAL_M and slow):
         state.leg_done = True

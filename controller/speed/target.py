@@ -2,19 +2,24 @@
 
 from math import atan, radians, sin, sqrt
 
-from controller.course import Course, place_at
-from controller.estimator.fixes import fixes_in_doubt
-from controller.grip import braking_m_s2, speed_limit_m_s
-from controller.ground import contacts_on_plane, map_disagrees, pitch_trend_rad_per_m, stance_on
+from controller.chassis.grip import braking_m_s2, speed_limit_m_s
+from controller.estimation.fixes import fixes_in_doubt
 from controller.jit import kernel
-from controller.maneuver import maneuver_target_m_s
-from controller.manual import manual_target_m_s
 from controller.maths import G_M_S2, clamp
 from controller.parameters import Parameters
 from controller.reasons import Reason
 from controller.records import Mode
+from controller.route.ground import (
+    contacts_on_plane,
+    map_disagrees,
+    pitch_trend_rad_per_m,
+    stance_on,
+)
+from controller.route.tracking import remaining_m
+from controller.route.trajectory import Trajectory, place_at
 from controller.state import SPEED, State
-from controller.tracking import remaining_m
+from controller.supervision.maneuver import maneuver_target_m_s
+from controller.supervision.manual import manual_target_m_s
 
 CRAWL_M_S = 0.25
 CREEP_M_S = 0.015
@@ -29,14 +34,14 @@ LOOK_AHEAD_S = (0.7, 1.5, 3.0)
 
 
 @kernel
-def next_target_m_s(parameters: Parameters, course: Course, state: State) -> float:
+def next_target_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     wanted_m_s = 0.0
     if state.going and state.mode == Mode.MANEUVER:
         wanted_m_s = maneuver_target_m_s(parameters, state)
     elif state.going and state.by_hand:
         wanted_m_s = manual_target_m_s(parameters, state)
     elif state.going:
-        wanted_m_s = _wanted_m_s(parameters, course, state)
+        wanted_m_s = _wanted_m_s(parameters, trajectory, state)
     if state.speed_limit_m_s > 0:
         wanted_m_s = min(wanted_m_s, state.speed_limit_m_s)
     target_m_s = state.target_m_s
@@ -80,14 +85,14 @@ def _slowing_m_s2(parameters: Parameters, state: State) -> float:
 
 
 @kernel
-def _wanted_m_s(parameters: Parameters, course: Course, state: State) -> float:
+def _wanted_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     lead_m = state.target_m_s * parameters.drive_response_s
-    leg = course.legs[state.leg]
-    here = place_at(course.points, leg, state.along_m)
+    leg = trajectory.legs[state.leg]
+    here = place_at(trajectory.points, leg, state.along_m)
     wanted_m_s = min(
         here.speed_m_s,
-        place_at(course.points, leg, state.along_m + lead_m).speed_m_s,
-        _approach_m_s(parameters, remaining_m(course, state) - lead_m),
+        place_at(trajectory.points, leg, state.along_m + lead_m).speed_m_s,
+        _approach_m_s(parameters, remaining_m(trajectory, state) - lead_m),
         speed_limit_m_s(
             parameters,
             state.direction,
@@ -97,10 +102,10 @@ def _wanted_m_s(parameters: Parameters, course: Course, state: State) -> float:
         ),
     )
     if not here.mapped or map_disagrees(state):
-        wanted_m_s = min(wanted_m_s, _limit_on_plane_m_s(parameters, course, state))
+        wanted_m_s = min(wanted_m_s, _limit_on_plane_m_s(parameters, trajectory, state))
     if not state.heading_confirmed or fixes_in_doubt(state):
         wanted_m_s = min(wanted_m_s, CRAWL_M_S)
-    return max(wanted_m_s, CREEP_M_S) if remaining_m(course, state) > 0 else 0.0
+    return max(wanted_m_s, CREEP_M_S) if remaining_m(trajectory, state) > 0 else 0.0
 
 
 @kernel
@@ -111,7 +116,7 @@ def _approach_m_s(parameters: Parameters, distance_m: float) -> float:
 
 
 @kernel
-def _limit_on_plane_m_s(parameters: Parameters, course: Course, state: State) -> float:
+def _limit_on_plane_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     """With no map, suppose that this slope goes on, and slow for where the route turns down it."""
     # A descent that steepens may pass what the brake holds, and only a slow vehicle stops short.
     steeper_rad = state.smooth_pitch_rad + clamp(
@@ -122,8 +127,8 @@ def _limit_on_plane_m_s(parameters: Parameters, course: Course, state: State) ->
         WARY_M_S,
     )
     for ahead_s in LOOK_AHEAD_S:
-        ahead_m = min(ahead_s * state.target_m_s, max(remaining_m(course, state), 0.0))
-        place = place_at(course.points, course.legs[state.leg], state.along_m + ahead_m)
+        ahead_m = min(ahead_s * state.target_m_s, max(remaining_m(trajectory, state), 0.0))
+        place = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m + ahead_m)
         stance = stance_on(parameters, contacts_on_plane(parameters, state, place.heading_rad))
         there_m_s = speed_limit_m_s(
             parameters, state.direction, stance.roll_rad, stance.pitch_rad, place.curvature_per_m

@@ -2,10 +2,10 @@
 
 from math import atan, atan2, cos, hypot, radians, sin
 
-from controller.course import Course, place_at, project
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, wrap
 from controller.parameters import Parameters
+from controller.route.trajectory import Trajectory, place_at, project
 from controller.state import PITCH, ROLL, SPEED, YAW, State, X, Y
 
 STANLEY_LOCK_RAD = radians(30)
@@ -40,18 +40,20 @@ def gravity_term_rad(
 
 
 @kernel
-def stanley_rad(parameters: Parameters, course: Course, state: State, gravity: bool) -> float:
+def stanley_rad(
+    parameters: Parameters, trajectory: Trajectory, state: State, gravity: bool
+) -> float:
     """Steers the front axle onto the route; in reverse, its mirror image behind the rear one."""
-    belief, leg = state.belief, course.legs[state.leg]
+    belief, leg = state.belief, trajectory.legs[state.leg]
     reach_m = state.direction * parameters.wheel_base_m * cos(belief[PITCH])
     along_m, cross_track_m = project(
-        course.points,
+        trajectory.points,
         leg,
         state.along_m + parameters.wheel_base_m,
         belief[X] + reach_m * cos(belief[YAW]),
         belief[Y] + reach_m * sin(belief[YAW]),
     )
-    error_rad = wrap(belief[YAW] - place_at(course.points, leg, along_m).heading_rad)
+    error_rad = wrap(belief[YAW] - place_at(trajectory.points, leg, along_m).heading_rad)
     steer_rad = stanley_term_rad(
         parameters, state.direction * error_rad, cross_track_m, belief[SPEED]
     )
@@ -66,11 +68,11 @@ def stanley_rad(parameters: Parameters, course: Course, state: State, gravity: b
 
 
 @kernel
-def pure_pursuit_rad(parameters: Parameters, course: Course, state: State) -> float:
+def pure_pursuit_rad(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     """Steers the rear axle along the arc through a point further along the route."""
     belief = state.belief
     look_ahead_m = parameters.look_ahead_m + parameters.look_ahead_s * abs(belief[SPEED])
-    goal = place_at(course.points, course.legs[state.leg], state.along_m + look_ahead_m)
+    goal = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m + look_ahead_m)
     east_m, north_m = goal.x_m - belief[X], goal.y_m - belief[Y]
     left_m = north_m * cos(belief[YAW]) - east_m * sin(belief[YAW])
     return atan(2 * parameters.wheel_base_m * left_m / max(east_m**2 + north_m**2, 1e-6))

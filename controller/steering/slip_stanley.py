@@ -7,12 +7,12 @@ the two axles will slip.
 
 from math import atan, cos, hypot, sin, tan
 
-from controller.course import Course, place_at
-from controller.estimator.motion import YAW_RATE_LAG_S
-from controller.estimator.wheels import normal_gravity_m_s2, side_load_g
+from controller.estimation.motion import YAW_RATE_LAG_S
+from controller.estimation.wheels import normal_gravity_m_s2, side_load_g
 from controller.jit import kernel
 from controller.maths import G_M_S2, TICK_S, clamp, lagged, wrap
 from controller.parameters import Parameters
+from controller.route.trajectory import Trajectory, place_at
 from controller.state import (
     PITCH,
     ROLL,
@@ -36,10 +36,10 @@ MAX_TRIM_RAD = 0.15
 
 
 @kernel
-def slip_stanley_rad(parameters: Parameters, course: Course, state: State) -> float:
+def slip_stanley_rad(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     speed, direction = state.belief[SPEED], state.direction
     bank_rate = _bank_rate_per_m(parameters, state)
-    cross_track_m, course_error_rad = _errors_ahead(parameters, course, state, bank_rate)
+    cross_track_m, course_error_rad = _errors_ahead(parameters, trajectory, state, bank_rate)
     length_m = hypot(parameters.settle_length_m, parameters.settle_time_s * speed)
     approach_rad = direction * course_error_rad + atan(cross_track_m / (2 * length_m))
     feedback_rad = -2 * parameters.wheel_base_m / length_m * approach_rad
@@ -47,7 +47,7 @@ def slip_stanley_rad(parameters: Parameters, course: Course, state: State) -> fl
     bank_g = tan(state.belief[ROLL])
     state.gravity_steer_rad = steer_for(parameters, state, 0.0, bank_g)
     _learn_trim(parameters, state)
-    ahead_rad = _feed_forward_rad(parameters, course, state, bank_rate)
+    ahead_rad = _feed_forward_rad(parameters, trajectory, state, bank_rate)
     wanted_rad = clamp(ahead_rad + feedback_rad - state.trim_rad, parameters.max_steer_rad)
     return lagged(state.steer_rad, wanted_rad, state.dt_s, _calming_s(parameters, state))
 
@@ -84,12 +84,12 @@ def _bank_rate_per_m(parameters: Parameters, state: State) -> float:
 
 @kernel
 def _errors_ahead(
-    parameters: Parameters, course: Course, state: State, bank_rate: float
+    parameters: Parameters, trajectory: Trajectory, state: State, bank_rate: float
 ) -> tuple[float, float]:
     """Cross-track and course error as they will be when the servo has answered."""
     belief = state.belief
     speed, pitch_rad, roll_rad = belief[SPEED], belief[PITCH], belief[ROLL]
-    here = place_at(course.points, course.legs[state.leg], state.along_m)
+    here = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m)
     slip_rad_per_g = state.direction * belief[SIDE_COMPLIANCE]
     load_g = tan(roll_rad) + speed**2 * here.curvature_per_m / normal_gravity_m_s2(state)
     crab_rad = slip_rad_per_g * load_g * cos(roll_rad) / cos(pitch_rad)
@@ -110,17 +110,17 @@ def _errors_ahead(
 
 @kernel
 def _feed_forward_rad(
-    parameters: Parameters, course: Course, state: State, bank_rate: float
+    parameters: Parameters, trajectory: Trajectory, state: State, bank_rate: float
 ) -> float:
     """The steering that the route will need when the servo has answered."""
-    belief, leg = state.belief, course.legs[state.leg]
+    belief, leg = state.belief, trajectory.legs[state.leg]
     speed, pitch_rad, roll_rad = belief[SPEED], belief[PITCH], belief[ROLL]
     lead_s = max(parameters.steer_response_s - 2 * TICK_S, 0.0) + _calming_s(parameters, state)
     ahead_m = state.along_m + lead_s * abs(speed) + TYRE_LEAD_M * parameters.size
     span_m = CURVE_SPAN_M * parameters.size
-    curvature = place_at(course.points, leg, ahead_m).curvature_per_m
-    further = place_at(course.points, leg, ahead_m + span_m).curvature_per_m
-    nearer = place_at(course.points, leg, ahead_m - span_m).curvature_per_m
+    curvature = place_at(trajectory.points, leg, ahead_m).curvature_per_m
+    further = place_at(trajectory.points, leg, ahead_m + span_m).curvature_per_m
+    nearer = place_at(trajectory.points, leg, ahead_m - span_m).curvature_per_m
     curvature_rate = state.direction * (further - nearer) / (2 * span_m)
     g_per_curvature = speed**2 / normal_gravity_m_s2(state)
     # The route is drawn in plan. On a bank, pitching turns the vehicle in plan too, and a side

@@ -25,7 +25,7 @@ class Stretch:
     def __init__(self, scenario: Scenario) -> None:
         simulation = LockStep(stage(scenario))
         simulation.run_until(lambda: simulation.truth.speed_m_s > 0.5, 30)
-        self._core, self._course = simulation.core, simulation.stage.prepared.course
+        self._core, self._trajectory = simulation.core, simulation.stage.prepared.trajectory
         self._start = self._core.state.array.copy()
         self._inputs = []
         for _ in range(TICKS):
@@ -36,7 +36,7 @@ class Stretch:
         core = self._core
         core.state.array[:] = self._start
         fixed, outputs = (
-            (core.parameters.array, *self._course, core.state.array),
+            (core.parameters.array, *self._trajectory, core.state.array),
             core.outputs.array,
         )
         began_s = perf_counter()

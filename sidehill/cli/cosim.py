@@ -33,7 +33,7 @@ def cosim(
         prepared = prepare_named(settings, given, terrain, str(route))
         compile_step(settings)
     core = Core(settings.starting_at(pose or settings.position.start_pose or prepared.start_pose))
-    core.load(prepared.course)
+    core.load(prepared.trajectory)
     core.autostart = True
     for reply in converse(core, sys.stdin.buffer):
         print(reply, flush=True)

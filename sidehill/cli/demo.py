@@ -58,7 +58,7 @@ def demo(
         overrides = [*(overrides or ()), f"mqtt.url=mqtt://{LOOPBACK}:{mqtt_port}"]
         staged = stage(scenario, config=config, overrides=overrides)
         compiled_rig(staged.world)
-    course, topic = staged.prepared.course, f"sidehill/{wanted.mqtt.vehicle_id}/"
+    trajectory, topic = staged.prepared.trajectory, f"sidehill/{wanted.mqtt.vehicle_id}/"
     broker = f"-h {LOOPBACK} -p {mqtt_port} -t"
 
     async def serve(tell: Callable[[str], None], url: str) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def demo(
                 staged.world.terrain,
                 ("notice",),
             )
-            return await serve_simulated(job, staged.world, partial(display, course))
+            return await serve_simulated(job, staged.world, partial(display, trajectory))
 
     with telling() as tell, dashboard_beside(staged.world.settings.mqtt, port) as url:
         if not no_browser:

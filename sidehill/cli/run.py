@@ -73,7 +73,7 @@ def run(
     with telling() as tell:
         if prepared:
             tell(prepared.summary)
-        mapped = sim and staged.prepared.course.heights_m.size
+        mapped = sim and staged.prepared.trajectory.heights_m.size
         site = terrain or (staged.world.terrain if mapped else None)
         job = Job(settings, prepared, tell, autostart, duration, site)
         result = asyncio.run(serve_simulated(job, staged.world) if sim else serve(job))

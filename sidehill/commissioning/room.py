@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from config.layout import Floats, Record
 from config.settings import Settings
-from controller.maneuver import STEADY_S, handwheel_at, most_side_load_g
 from controller.maths import G_M_S2
 from controller.parameters import make_parameters
 from controller.records import ManeuverPhase, Outputs
 from controller.speed.target import gaining_m_s2, halting_m_s2
 from controller.state import State
+from controller.supervision.maneuver import STEADY_S, handwheel_at, most_side_load_g
 
 VEHICLES = 300
 STEPS = 400

@@ -7,9 +7,9 @@ from math import atan, exp, sqrt
 import numpy as np
 
 from config.layout import Table
-from controller.course import Leg, offset_from, place_at, project
 from controller.maths import TICK_S
 from controller.records import Command, Mode
+from controller.route.trajectory import Leg, offset_from, place_at, project
 from sidehill.commissioning.teach_drive import Drive, real_origin, samples_of
 from sidehill.readout import outcome
 from sidehill.simulation.ending import START_UP_S, patience_s
@@ -39,14 +39,14 @@ class Operator:
     def __init__(self, simulation: LockStep, on_tick: Callable[[], object] = lambda: None) -> None:
         self._simulation, self._on_tick = simulation, on_tick
         self._settings = simulation.stage.world.settings
-        course = simulation.stage.prepared.course
-        self._course = course._replace(points=course.points.copy())
+        trajectory = simulation.stage.prepared.trajectory
+        self._trajectory = trajectory._replace(points=trajectory.points.copy())
         # The plan comes to rest at each end, where a person creeps up until they are there.
-        self._course.points["speed_m_s"] = course.points["speed_m_s"].clip(CREEP_M_S)
+        self._trajectory.points["speed_m_s"] = trajectory.points["speed_m_s"].clip(CREEP_M_S)
         self._random = np.random.default_rng([simulation.stage.world.seed, *b"operator"])
         self._wander = np.zeros(2)
         self._samples: list[Table] = []
-        self._until_s = START_UP_S + patience_s(self._course)
+        self._until_s = START_UP_S + patience_s(self._trajectory)
 
     def drive(self) -> Drive:
         """One lap, or as much of it as the vehicle allows."""
@@ -54,7 +54,7 @@ class Operator:
         try:
             while simulation.outputs.mode == Mode.STARTING and simulation.rig.t_s < START_UP_S:
                 self._hold(None, PERIOD_S)
-            for leg in self._course.legs:
+            for leg in self._trajectory.legs:
                 self._drive_leg(leg)
                 self._hold(0.0, 1.5)
             self._hold(None, 1.0)
@@ -66,7 +66,7 @@ class Operator:
         return Drive(name, samples, self._settings, origin, tuple(notes), cut_short=bool(notes))
 
     def _drive_leg(self, leg: Leg) -> None:
-        rig, truth, points = self._simulation.rig, self._simulation.truth, self._course.points
+        rig, truth, points = self._simulation.rig, self._simulation.truth, self._trajectory.points
         seen: deque[float] = deque(maxlen=round(REACTION_S / PERIOD_S) + 1)
         along_m = furthest_m = 0.0
         pause_at_m, gained_s = PAUSE_EVERY_M * self._random.uniform(0.3, 0.7), rig.t_s
@@ -88,13 +88,13 @@ class Operator:
     def _steer_rad(self, leg: Leg, along_m: float) -> float:
         """Towards a place a little way on."""
         truth, wheel_base_m = self._simulation.truth, self._settings.vehicle.wheel_base
-        aim = place_at(self._course.points, leg, along_m + LOOK_WHEEL_BASES * wheel_base_m)
+        aim = place_at(self._trajectory.points, leg, along_m + LOOK_WHEEL_BASES * wheel_base_m)
         vehicle = aim._replace(x_m=truth.x_m, y_m=truth.y_m, heading_rad=truth.yaw_rad)
         ahead_m, left_m = offset_from(vehicle, aim.x_m, aim.y_m)
         return atan(2 * wheel_base_m * left_m / (ahead_m**2 + left_m**2))
 
     def _speed_m_s(self, leg: Leg, along_m: float) -> float:
-        planned_m_s = place_at(self._course.points, leg, along_m).speed_m_s
+        planned_m_s = place_at(self._trajectory.points, leg, along_m).speed_m_s
         stopping_m_s = sqrt(2 * SLOWING_M_S2 * max(leg.length_m - along_m - 0.1, 0))
         usual_m_s = 0.9 * self._settings.limits.manual_speed_m_s
         return max(min(planned_m_s, stopping_m_s, usual_m_s), CREEP_M_S)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from config.errors import InputError
 from config.layout import Table
 from controller.parameters import make_parameters
-from controller.planning.plane import Points
+from controller.planning.smoothing.plane import Points
 from controller.records import Mode
 from sidehill.commissioning.teach_drive import Drive, wheel_steps_m
 

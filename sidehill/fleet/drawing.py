@@ -6,7 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import BSpline
 
-from controller.planning.plane import TINY_M, Points, Reals, distances_along_m, step_lengths_m
+from controller.planning.smoothing.plane import (
+    TINY_M,
+    Points,
+    Reals,
+    distances_along_m,
+    step_lengths_m,
+)
 from sidehill.fleet.messages import Edge, Node, RejectedError, Trajectory
 
 MAX_LENGTH_M = 20_000.0

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from config.route import Route
 from config.settings import Fleet
-from controller.course import Course
-from controller.tracking import MISS_M
+from controller.route.tracking import MISS_M
+from controller.route.trajectory import Trajectory
 from sidehill.fleet.messages import Edge, Node
 
 LOOK_AHEAD_M = 0.3  # the steering reads the route this far ahead,
@@ -23,7 +23,7 @@ class Standing(NamedTuple):
 class UnderWay(NamedTuple):
     """A route that carries on from the one in force."""
 
-    course: Course
+    trajectory: Trajectory
     route: Route
     ahead: list[tuple[Node, float]]  # the base, and how far along each of its nodes lies
     keep_m: float  # the path up to here may not change

@@ -4,7 +4,7 @@ from math import inf
 
 from controller.reasons import Reason
 from controller.records import Command, Mode
-from controller.tracking import MISS_M
+from controller.route.tracking import MISS_M
 from sidehill.core import HALTING
 from sidehill.fleet.book import Book
 from sidehill.fleet.errand import reach_m
@@ -67,7 +67,7 @@ class Helm:
         self._watch_field()
         outputs, parcel = self._outputs, self._vehicle.parcel
         if outputs.route_number != self.route_number:
-            continued = parcel and parcel.course.header[0]["continues"] == self.route_number
+            continued = parcel and parcel.trajectory.header[0]["continues"] == self.route_number
             self.route_number = outputs.route_number
             if self._book.nodes and not (continued or self.loading):
                 self._give_up("An operator loaded another route.")
@@ -122,7 +122,7 @@ class Helm:
     def _has_arrived(self) -> bool:
         """An update may come into force just after it has arrived at the old end."""
         parcel = self._vehicle.parcel
-        at_end = parcel and self.progress_m > parcel.course.header[0]["length_m"] - END_M
+        at_end = parcel and self.progress_m > parcel.trajectory.header[0]["length_m"] - END_M
         return self._outputs.mode == Mode.ARRIVED and bool(at_end)
 
     def _count_off(self) -> None:

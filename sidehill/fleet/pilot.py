@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from controller.reasons import Reason, explain
 from controller.records import Mode
-from controller.tracking import MISS_M
+from controller.route.tracking import MISS_M
 from sidehill.fleet import messages
 from sidehill.fleet.abilities import check_abilities, map_problem
 from sidehill.fleet.book import Book
@@ -241,7 +241,7 @@ class Pilot:
         assert parcel
         ahead = [(node, helm.nodes_m[node.sequence_id]) for node in self.book.base]
         keep_m = helm.progress_m + LOOK_AHEAD_M + keep_s * max(abs(self._outputs.speed_m_s), 0.1)
-        return UnderWay(parcel.course, parcel.route, ahead, keep_m)
+        return UnderWay(parcel.trajectory, parcel.route, ahead, keep_m)
 
     async def _load(self, errand: Errand, entry: Waiting) -> Answer:
         helm, start = self.helm, errand.start

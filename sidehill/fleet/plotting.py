@@ -13,13 +13,13 @@ from config.route import Route, Stop
 from config.settings import Settings
 from config.terrain import Grid
 from config.terrain_file import read_terrain
-from controller.planning.path import Leg, SmoothPath, smooth_path
-from controller.planning.plane import TINY_M, Reals, segments_at
 from controller.planning.prepare import Prepared, prepare_path
-from controller.planning.scales import Scales
+from controller.planning.smoothing.path import Leg, SmoothPath, smooth_path
+from controller.planning.smoothing.plane import TINY_M, Reals, segments_at
+from controller.planning.smoothing.scales import Scales
+from controller.planning.smoothing.stops import cut_at_stops
 from controller.planning.splice import as_route, legs_of, parting, splice
-from controller.planning.stops import cut_at_stops
-from controller.tracking import MISS_M
+from controller.route.tracking import MISS_M
 from sidehill.fleet.drawing import MAX_LENGTH_M, Stroke, draw_edges, from_place
 from sidehill.fleet.errand import Errand, Plot, Standing, UnderWay, reach_m
 from sidehill.fleet.messages import Edge, Node, RejectedError
@@ -51,8 +51,8 @@ def plan_errand(
         prepared, plot = _plot(settings, terrain, errand)
     except RejectedError as error:
         return Answer(error.kind, str(error), notes=error.references)
-    prepared.course.header["continues"] = continues
-    write_parcel(file, prepared.course, prepared.route)
+    prepared.trajectory.header["continues"] = continues
+    write_parcel(file, prepared.trajectory, prepared.route)
     return Answer("", "", notes=plot)
 
 
@@ -83,7 +83,7 @@ class _Plotter:
 
     def extend(self, start: UnderWay) -> tuple[Prepared, Plot]:
         """It rounds the join if there is room, and otherwise turns only once it is past it."""
-        legs = legs_of(start.course, start.route)
+        legs = legs_of(start.trajectory, start.route)
         last = legs[-1]
         end = len(last.points_m) - 1
         # An update that went nowhere has left the route's end short of the node.
@@ -116,7 +116,7 @@ class _Plotter:
         tail, nodes_m = self._smooth(Tail(again + self._strokes, ends, last.heading_rad[index]))
         prepared = self._prepare(splice(legs, index, tail, self._scales.spacing_m))
         nodes_m = kept_m + [from_m + at_m for at_m in nodes_m]
-        return prepared, Plot(nodes_m, *parting(start.course, prepared.course))
+        return prepared, Plot(nodes_m, *parting(start.trajectory, prepared.trajectory))
 
     def _ends(self, before: int) -> list[tuple[Node, int]]:
         return [(node, before + count) for count, node in enumerate(self._errand.nodes) if count]

@@ -7,9 +7,9 @@ import numpy as np
 
 from config.drive_log import Drive
 from config.settings import Settings
-from controller.course import empty_course
 from controller.reasons import Reason
 from controller.records import Mode
+from controller.route.trajectory import empty_trajectory
 from drivers.samples import BoardReading, ImuBatch, ImuSample
 from sidehill.core import Core
 from sidehill.logs.playback import Played
@@ -25,7 +25,7 @@ class ImportedDrive:
     first_mismatch = None
 
     def __init__(self, settings: Settings, drive: Drive) -> None:
-        self.settings, self.notes, self.course = settings, drive.notes, empty_course()
+        self.settings, self.notes, self.trajectory = settings, drive.notes, empty_trajectory()
         self.ticks = 0
         self._drive, self._core = drive, Core(settings)
         if (wheels_m := drive.wheels_m) is None:

@@ -9,9 +9,9 @@ import numpy as np
 from config.layout import Table
 from config.settings import Settings
 from config.terrain import Grid
-from controller.course import empty_course
 from controller.jit import KERNELS
 from controller.planning.prepare import prepare
+from controller.route.trajectory import empty_trajectory
 from controller.step import step
 from sidehill.core import Core
 from sidehill.events import Event
@@ -47,7 +47,7 @@ class Playback:
     def __init__(self, log: LogReader, recorded: Settings, settings: Settings) -> None:
         self.ticks = self.mismatches = self.unplayed = 0
         self.first_mismatch: Mismatch | None = None
-        self.course = empty_course()
+        self.trajectory = empty_trajectory()
         self._log, self.settings, manifest = log, settings, log.manifest
         self._core = Core(settings, manifest.saved_pose)
         self._changed = (
@@ -94,17 +94,19 @@ class Playback:
                 continue
             if isinstance(item, RouteInForce):
                 parcel = self._planned_anew(item.parcel) if self._changed else item.parcel
-                self._route_number, self.course = item.number, parcel.course
+                self._route_number, self.trajectory = item.number, parcel.trajectory
             yield item
 
     def _planned_anew(self, parcel: Parcel) -> Parcel:
         """Other settings give another speed plan, which serves if its legs are the same."""
-        before, route = parcel.course, parcel.route
+        before, route = parcel.trajectory, parcel.route
         header = before.header[0]
         terrain = Grid(header.west_m, header.south_m, header.cell_m, before.heights_m)
-        course = prepare(self.settings, route, terrain if before.heights_m.size else None).course
-        course.header["continues"] = header.continues
-        return Parcel.of(course, route) if len(course.legs) == len(before.legs) else parcel
+        trajectory = prepare(
+            self.settings, route, terrain if before.heights_m.size else None
+        ).trajectory
+        trajectory.header["continues"] = header.continues
+        return Parcel.of(trajectory, route) if len(trajectory.legs) == len(before.legs) else parcel
 
     def _play(self, ticks: Ticks) -> Iterator[Played]:
         self._gaps += ticks.after_gap
@@ -119,7 +121,7 @@ class Playback:
             self._in_step = False
             return
         outputs = np.zeros_like(ticks.outputs)
-        fixed = (self._core.parameters.array, *self.course, self._core.state.array)
+        fixed = (self._core.parameters.array, *self.trajectory, self._core.state.array)
         for one_input, one_output in zip(ticks.inputs[:, None], outputs[:, None], strict=True):
             step(*fixed, one_input, one_output)
         self.ticks += len(outputs)

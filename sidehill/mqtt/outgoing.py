@@ -11,9 +11,9 @@ from pymap3d import enu2geodetic
 
 from config.route_given import MAX_STOPS
 from config.settings import Origin, Settings
-from controller.course import Course
 from controller.maths import Vector
 from controller.records import Inputs, Outputs
+from controller.route.trajectory import Trajectory
 from sidehill import readout
 from sidehill.parcel import Parcel
 
@@ -212,14 +212,14 @@ def route_payload(number: int, parcel: Parcel | None) -> RoutePayload:
         return RoutePayload(
             number=0, name="", length_m=0, laps=1, points_m=[], stops=[], terrain=None
         )
-    course, route = parcel.course, parcel.route
-    count = len(course.points)
+    trajectory, route = parcel.trajectory, parcel.route
+    count = len(trajectory.points)
     spread = np.linspace(0, count - 1, min(count, MAX_ROUTE_POINTS)).astype(int)
-    points = course.points[np.union1d(spread, course.legs["last"][:MAX_STOPS])]
+    points = trajectory.points[np.union1d(spread, trajectory.legs["last"][:MAX_STOPS])]
     return RoutePayload(
         number=number,
         name=route.name,
-        length_m=round(course.header[0].length_m, 3),
+        length_m=round(trajectory.header[0].length_m, 3),
         laps=route.laps,
         points_m=np.column_stack([points["x_m"], points["y_m"]]).round(3).tolist(),
         stops=[
@@ -230,15 +230,15 @@ def route_payload(number: int, parcel: Parcel | None) -> RoutePayload:
             )
             for stop in route.stops[:MAX_STOPS]
         ],
-        terrain=_terrain(course),
+        terrain=_terrain(trajectory),
     )
 
 
-def _terrain(course: Course) -> Terrain | None:
-    if not course.heights_m.size:
+def _terrain(trajectory: Trajectory) -> Terrain | None:
+    if not trajectory.heights_m.size:
         return None
-    header, stride = course.header[0], ceil(max(course.heights_m.shape) / MAX_TERRAIN_CELLS)
-    heights_m = course.heights_m[::stride, ::stride].round(3).tolist()  # NaN goes out as null
+    header, stride = trajectory.header[0], ceil(max(trajectory.heights_m.shape) / MAX_TERRAIN_CELLS)
+    heights_m = trajectory.heights_m[::stride, ::stride].round(3).tolist()  # NaN goes out as null
     return Terrain(
         west_m=header.west_m,
         south_m=header.south_m,

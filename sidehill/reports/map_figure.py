@@ -6,7 +6,7 @@ from math import ceil, sqrt
 import numpy as np
 
 from config.layout import Floats
-from controller.course import Course
+from controller.route.trajectory import Trajectory
 from sidehill.reports.figures import Figure, Series, figure, line, plain
 
 MAX_CELLS = 150  # along each side
@@ -16,10 +16,10 @@ LEVEL_M = 0.001
 HOVER = "%{x:.2f}, %{y:.2f} m"
 
 
-def map_figure(course: Course, overlays: Sequence[Series] = ()) -> Figure:
-    data = [_contours(course)] if relief_m(course) > LEVEL_M else []
-    if len(course.legs):
-        data.append(track("route", *_route_m(course), "#b9c1ca", 9))
+def map_figure(trajectory: Trajectory, overlays: Sequence[Series] = ()) -> Figure:
+    data = [_contours(trajectory)] if relief_m(trajectory) > LEVEL_M else []
+    if len(trajectory.legs):
+        data.append(track("route", *_route_m(trajectory), "#b9c1ca", 9))
     data += overlays
     axis = {"automargin": True, "separatethousands": True, "gridcolor": "#f0f2f4"}
     return figure(
@@ -32,11 +32,11 @@ def map_figure(course: Course, overlays: Sequence[Series] = ()) -> Figure:
     )
 
 
-def terrain_caption(course: Course) -> str:
-    if not np.isfinite(course.heights_m).any():
-        taught = " It went by the route's own slopes." * bool(course.points["mapped"].any())
+def terrain_caption(trajectory: Trajectory) -> str:
+    if not np.isfinite(trajectory.heights_m).any():
+        taught = " It went by the route's own slopes." * bool(trajectory.points["mapped"].any())
         return f"The controller had no terrain map.{taught}"
-    if relief_m(course) <= LEVEL_M:
+    if relief_m(trajectory) <= LEVEL_M:
         return "The ground is level."
     return "Contours are heights in metres, and darker is higher."
 
@@ -71,8 +71,8 @@ def landmark(name: str, x_m: float, y_m: float, colour: str, side: str) -> Serie
     }
 
 
-def relief_m(course: Course) -> float:
-    heights_m = course.heights_m
+def relief_m(trajectory: Trajectory) -> float:
+    heights_m = trajectory.heights_m
     return float(np.nanmax(heights_m) - np.nanmin(heights_m)) if np.isfinite(heights_m).any() else 0
 
 
@@ -87,9 +87,9 @@ def _padding(data: list[Series]) -> Series:
     return {"name": "padding", "mode": "markers", **corners, **unseen}
 
 
-def _route_m(course: Course) -> tuple[Floats, Floats]:
+def _route_m(trajectory: Trajectory) -> tuple[Floats, Floats]:
     """A chord of length s misses its arc by curvature * s² / 8, so bends get the points."""
-    points, legs = course.points, course.legs
+    points, legs = trajectory.points, trajectory.legs
     spacing_m = np.repeat(legs["spacing_m"], legs["last"] - legs["first"] + 1)
     bend = np.cumsum(np.sqrt(np.abs(points["curvature_per_m"])) * spacing_m)
     step = max(sqrt(8 * CHORD_ERROR_M), bend[-1] / MAX_ROUTE_POINTS)
@@ -98,18 +98,18 @@ def _route_m(course: Course) -> tuple[Floats, Floats]:
     return points["x_m"][keep], points["y_m"][keep]
 
 
-def _contours(course: Course) -> Series:
-    header = course.header[0]
+def _contours(trajectory: Trajectory) -> Series:
+    header = trajectory.header[0]
     rows, columns = (
         np.linspace(0, count - 1, ceil(count / ceil(count / MAX_CELLS))).round().astype(int)
-        for count in course.heights_m.shape
+        for count in trajectory.heights_m.shape
     )
     return {
         "type": "contour",
         "name": "terrain",
         "x": header["west_m"] + header["cell_m"] * columns,
         "y": header["south_m"] + header["cell_m"] * rows,
-        "z": course.heights_m[np.ix_(rows, columns)].round(4),
+        "z": trajectory.heights_m[np.ix_(rows, columns)].round(4),
         "colorscale": [[0, "#f6f9f0"], [0.5, "#e3ecd3"], [1, "#d5d2ae"]],
         "contours": {"showlabels": True, "labelfont": {"size": 10, "color": "#6d7556"}},
         "line": {"color": "#b6bf9e", "width": 0.6},

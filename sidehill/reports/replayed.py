@@ -22,4 +22,4 @@ def write_replay_report(
             "No fault" if isinstance(source, Playback) else "Slope and pose from a sensor CSV"
         )
     verdict = Verdict(not (source.mismatches or faults), headline, [source.summary, *source.notes])
-    write_run_report(path, trace, name, source.settings, source.course, verdict)
+    write_run_report(path, trace, name, source.settings, source.trajectory, verdict)

@@ -4,9 +4,9 @@ import numpy as np
 
 from config.layout import Floats
 from config.settings import Settings
-from controller.course import Course
-from controller.planning.gauges import Ground, distances_m, read_gauges
-from controller.planning.problems import Problem
+from controller.planning.checking.problems import Problem
+from controller.planning.checking.terrain_limits import Ground, distances_m, read_gauges
+from controller.route.trajectory import Trajectory
 from sidehill.reports.figures import (
     BLUE,
     GREEN,
@@ -35,9 +35,9 @@ Curve = tuple[str, Floats, str]  # its label, its value at each point, and its c
 
 
 def profile_card(
-    settings: Settings, course: Course, ground: Ground, problems: list[Problem]
+    settings: Settings, trajectory: Trajectory, ground: Ground, problems: list[Problem]
 ) -> Html:
-    along_m, legs = distances_m(course), course.legs
+    along_m, legs = distances_m(trajectory), trajectory.legs
     parts = [
         tag("button", "Show the whole route", id="whole", type="button"),
         caption("Drag with a mouse, or choose a distance in a table, and all charts zoom."),
@@ -50,7 +50,11 @@ def profile_card(
     if ground.mapped.any():
         explanation = f"Past 100% the route cannot be driven. The curves are cut at {MAX_PERCENT}%."
         add(
-            "limits", "Share of each limit, %", "%", explanation, *_shares(settings, course, ground)
+            "limits",
+            "Share of each limit, %",
+            "%",
+            explanation,
+            *_shares(settings, trajectory, ground),
         )
         height = "height", ground.height_m, GREEN
         if np.isfinite(ground.height_m).any():
@@ -60,15 +64,15 @@ def profile_card(
         explanation = "Left side up is positive roll. Nose up is negative pitch."
         add("attitude", "Roll and pitch, degrees", "°", explanation, roll, pitch)
     directions = np.repeat(legs["direction"], legs["last"] - legs["first"] + 1)
-    speed = "planned", directions * course.points["speed_m_s"], BLUE
+    speed = "planned", directions * trajectory.points["speed_m_s"], BLUE
     explanation = "The most that is allowed, which takes a while to reach. Negative is reversing."
     add("speed", "Speed, m/s", "m/s", explanation, speed)
     return card("Along the route", *parts)
 
 
-def _shares(settings: Settings, course: Course, ground: Ground) -> list[Curve]:
+def _shares(settings: Settings, trajectory: Trajectory, ground: Ground) -> list[Curve]:
     curves = []
-    for code, figures, limits in read_gauges(settings, course, ground):
+    for code, figures, limits in read_gauges(settings, trajectory, ground):
         if code == "twist" and np.isnan(ground.twist_m).all():
             continue
         percent = np.minimum(100 * figures / np.maximum(limits, 1e-9), MAX_PERCENT)

@@ -9,9 +9,9 @@ import numpy as np
 from config.layout import Floats
 from config.settings import Settings
 from controller.parameters import make_parameters
-from controller.planning.gauges import Ground, distances_m, follow, read_gauges
+from controller.planning.checking.problems import Problem
+from controller.planning.checking.terrain_limits import Ground, distances_m, follow, read_gauges
 from controller.planning.prepare import Prepared
-from controller.planning.problems import Problem
 from sidehill.reports.figures import AMBER, BLUE, GREEN, INK, PURPLE, RED, Series
 from sidehill.reports.map_figure import landmark, map_figure, marks, terrain_caption, track
 from sidehill.reports.page import (
@@ -34,7 +34,7 @@ STRETCH_POINTS = 200
 
 
 def write_route_report(path: Path, title: str, settings: Settings, prepared: Prepared) -> None:
-    ground = prepared.taught or follow(make_parameters(settings), prepared.course)
+    ground = prepared.taught or follow(make_parameters(settings), prepared.trajectory)
     problems, halts = first_problems(prepared, MAX_ROWS), stops(prepared)
     parts = [key_figures(_key_figures(settings, prepared, ground))]
     parts.append(_map_card(settings, prepared, problems, halts[:MAX_ROWS]))
@@ -42,7 +42,7 @@ def write_route_report(path: Path, title: str, settings: Settings, prepared: Pre
         parts.append(_listing("Problems", [*map(_problem_row, problems)], len(prepared.problems)))
     if halts:
         parts.append(_listing("Stops", [*map(_stop_row, halts[:MAX_ROWS])], len(halts)))
-    parts.append(profile_card(settings, prepared.course, ground, problems))
+    parts.append(profile_card(settings, prepared.trajectory, ground, problems))
     first = [f"The first is {prepared.obstacle.from_m:.1f} m along."] if prepared.obstacle else []
     verdict = Verdict(prepared.drivable, headline(prepared), [*first, *remarks(prepared)])
     subtitle = "A route check. The figures come from the settings and the map: nothing was driven."
@@ -55,12 +55,12 @@ def _key_figures(settings: Settings, prepared: Prepared, ground: Ground) -> list
     figures = [KeyFigure("Length as given", f"{route.length_m:,.1f}", "m", points)]
     if prepared.drivable:
         time_s = prepared.lap_time_s if route.repeats else prepared.time_s
-        top = f"at up to {prepared.course.points['speed_m_s'].max():.2f} m/s"
+        top = f"at up to {prepared.trajectory.points['speed_m_s'].max():.2f} m/s"
         figures.append(
             KeyFigure("Expected time", duration(time_s), "a lap" * bool(route.repeats), top)
         )
     if ground.mapped.any():
-        gauges = read_gauges(settings, prepared.course, ground)
+        gauges = read_gauges(settings, prepared.trajectory, ground)
         worst = {gauge.code: gauge.figures.max() for gauge in gauges}
         tilt_deg, twist_cm = degrees(worst["tilt"]), 100 * worst["twist"]
         limit = f"limit: {degrees(settings.limits.tilt_rad):.1f}°"
@@ -74,7 +74,7 @@ def _key_figures(settings: Settings, prepared: Prepared, ground: Ground) -> list
 def _map_card(
     settings: Settings, prepared: Prepared, problems: list[Problem], halts: list[dict[str, Any]]
 ) -> Html:
-    course, overlays = prepared.course, []
+    trajectory, overlays = prepared.trajectory, []
     if fence := settings.site.fence:
         x_m, y_m = np.array([*fence, fence[0]], dtype=float).T
         overlays.append(track("fence", x_m, y_m, PURPLE))
@@ -82,20 +82,22 @@ def _map_card(
     for name, colour, blocks in (("warning", AMBER, False), ("problem", RED, True)):
         if chosen := [problem for problem in problems if problem.blocks == blocks]:
             overlays += _stretches(prepared, chosen, name, colour)
-    start, end = course.points[0], course.points[-1]
+    start, end = trajectory.points[0], trajectory.points[-1]
     overlays.append(landmark("start", start.x_m, start.y_m, GREEN, "bottom"))
     overlays.append(landmark("end", end.x_m, end.y_m, INK, "top"))
     if halts:
         places = [(*halt["place_m"], halt["name"]) for halt in halts]
         overlays.append(marks("stop", places, BLUE, "square"))
     return card(
-        "Map", caption(terrain_caption(course)), plot(map_figure(course, overlays), "map", "map")
+        "Map",
+        caption(terrain_caption(trajectory)),
+        plot(map_figure(trajectory, overlays), "map", "map"),
     )
 
 
 def _stretches(prepared: Prepared, problems: list[Problem], name: str, colour: str) -> list[Series]:
     """The route in colour along each, and a mark where it is worst."""
-    points, along_m = prepared.course.points, distances_m(prepared.course)
+    points, along_m = prepared.trajectory.points, distances_m(prepared.trajectory)
     pieces: list[Floats] = []
     for problem in problems:
         first, last = np.searchsorted(along_m, [problem.from_m, problem.to_m])

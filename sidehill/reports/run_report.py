@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from config.settings import Settings
-from controller.course import Course
+from controller.route.trajectory import Trajectory
 from sidehill.reports.charts import charts
 from sidehill.reports.figures import BLUE, GREEN, INK, ORANGE, RED, Series
 from sidehill.reports.map_figure import landmark, map_figure, marks, terrain_caption, track
@@ -27,13 +27,18 @@ from sidehill.reports.trace import CLOSE_UPS, Trace
 
 
 def write_run_report(
-    path: Path, trace: Trace, title: str, settings: Settings, course: Course, verdict: Verdict
+    path: Path,
+    trace: Trace,
+    title: str,
+    settings: Settings,
+    trajectory: Trajectory,
+    verdict: Verdict,
 ) -> None:
     shown, missing = charts(trace, settings)
     names = {chart.name for chart in shown}
-    parts = [key_figures(_key_figures(trace, settings, course, names))]
-    if _estimated_path(trace).count or trace.simulated or len(course.legs):
-        parts.append(_map_card(trace, course))
+    parts = [key_figures(_key_figures(trace, settings, trajectory, names))]
+    if _estimated_path(trace).count or trace.simulated or len(trajectory.legs):
+        parts.append(_map_card(trace, trajectory))
     else:
         missing.insert(0, "Path: there is no position and no route.")
     if trace.clock.count:
@@ -57,7 +62,7 @@ def _subtitle(trace: Trace, settings: Settings) -> str:
 
 
 def _key_figures(
-    trace: Trace, settings: Settings, course: Course, shown: set[str]
+    trace: Trace, settings: Settings, trajectory: Trajectory, shown: set[str]
 ) -> list[KeyFigure]:
     motion, timing, clock = (
         trace.true if trace.simulated else trace.estimated,
@@ -72,7 +77,7 @@ def _key_figures(
         )
         figures.append(KeyFigure(f"{whose} cross-track", worst, "cm at most", f"{rms} cm RMS"))
     if "speed" in shown:
-        route = f"route: {course.header[0]['length_m']:,.1f} m" if len(course.legs) else ""
+        route = f"route: {trajectory.header[0]['length_m']:,.1f} m" if len(trajectory.legs) else ""
         figures.append(KeyFigure("Distance", f"{motion.distance_m:,.1f}", "m", route))
         limit = f"limit: {settings.limits.speed_m_s:.2f} m/s"
         figures.append(KeyFigure("Top speed", f"{motion.max_speed_m_s:.2f}", "m/s", limit))
@@ -97,7 +102,7 @@ def _estimated_path(trace: Trace) -> Outline:
     return trace.reckoned_path if trace.has_odometry and not trace.path.count else trace.path
 
 
-def _map_card(trace: Trace, course: Course) -> Html:
+def _map_card(trace: Trace, trajectory: Trajectory) -> Html:
     estimated = _estimated_path(trace)
     paths = [(trace.true_path, "true", ORANGE, 4.5), (estimated, "estimated", BLUE, 1.3)]
     paths = [path for path in paths if path[0].count]
@@ -108,15 +113,15 @@ def _map_card(trace: Trace, course: Course) -> Html:
     if paths:
         overlays += _landmarks(trace, paths[0][0])
     sentences = [
-        terrain_caption(course),
-        "" if len(course.legs) else "There is no route.",
+        terrain_caption(trajectory),
+        "" if len(trajectory.legs) else "There is no route.",
         "" if paths else "The vehicle never had a position.",
         "The path is reckoned from the wheels and the gyro alone, and drifts."
         if estimated is trace.reckoned_path
         else "",
     ]
     explanation = caption(" ".join(filter(None, sentences)))
-    return card("Path", explanation, plot(map_figure(course, overlays), "map", "map"))
+    return card("Path", explanation, plot(map_figure(trajectory, overlays), "map", "map"))
 
 
 def _landmarks(trace: Trace, path: Outline) -> list[Series]:

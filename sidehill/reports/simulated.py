@@ -49,8 +49,8 @@ class SimulationReport:
         worst_cm = 100 * self._trace.true.max_cross_track_m
         score = f"The simulated vehicle kept within {worst_cm:.1f} cm of the route."
         verdict = Verdict(arrived, headline, [ending["reason"], score, stage.prepared.summary])
-        settings, course = stage.world.settings, stage.prepared.course
-        write_run_report(path, self._trace, title, settings, course, verdict)
+        settings, trajectory = stage.world.settings, stage.prepared.trajectory
+        write_run_report(path, self._trace, title, settings, trajectory, verdict)
 
     def _flush(self) -> None:
         self._trace.add(

@@ -122,7 +122,7 @@ class Control:
             elif isinstance(message, Fix):
                 self._fixes.append(message)
             elif isinstance(message, NewRoute):
-                self._core.load(Parcel(mmap.mmap(files[0], 0)).course, message.number)
+                self._core.load(Parcel(mmap.mmap(files[0], 0)).trajectory, message.number)
                 os.close(files[0])
             elif isinstance(message, Heartbeat):
                 self._broker_lost = message.broker_lost

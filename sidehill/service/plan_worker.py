@@ -16,8 +16,8 @@ from config.route_file import read_route
 from config.settings import Settings
 from config.terrain import Grid
 from config.yaml_file import checked
+from controller.chassis.payload import carry
 from controller.parameters import make_parameters
-from controller.payload import carry
 from sidehill.fleet.errand import Errand
 from sidehill.fleet.plotting import plan_errand
 from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, LoadRoute, MalformedError, parse
@@ -43,8 +43,8 @@ def plan(
     # A payload that is aboard is a fact. The step then refuses to drive the route with it.
     if (obstacle := prepared.obstacle) and not request.continues:
         return Answer(obstacle.refusal.name.lower(), str(obstacle))
-    prepared.course.header["continues"] = request.continues
-    write_parcel(file, prepared.course, route)
+    prepared.trajectory.header["continues"] = request.continues
+    write_parcel(file, prepared.trajectory, route)
     return ACCEPTED
 
 

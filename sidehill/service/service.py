@@ -87,7 +87,7 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
         vehicle.listeners.append(job.tell_event)
         if job.prepared:
             with memory_file() as file:
-                write_parcel(file, job.prepared.course, job.prepared.route)
+                write_parcel(file, job.prepared.trajectory, job.prepared.route)
                 vehicle.give_route(file)
         dispatcher = Dispatcher(vehicle, planner)
         ending = await _attend(

@@ -3,9 +3,9 @@
 import numpy as np
 
 from config.route import FOREVER
-from controller.course import Course
 from controller.reasons import Reason
 from controller.records import Mode, Outputs
+from controller.route.trajectory import Trajectory
 from hil.verdict import Observed
 
 START_UP_S = 15.0
@@ -13,24 +13,27 @@ SETTLING_S = 15.0
 ENDLESS_LAPS = 3
 
 
-def with_an_end(course: Course) -> Course:
+def with_an_end(trajectory: Trajectory) -> Trajectory:
     """A route that repeats for ever is cut to a few laps."""
-    if course.header[0].repeats < FOREVER:
-        return course
-    header = course.header.copy()
+    if trajectory.header[0].repeats < FOREVER:
+        return trajectory
+    header = trajectory.header.copy()
     header["repeats"] = ENDLESS_LAPS - 1
-    return course._replace(header=header)
+    return trajectory._replace(header=header)
 
 
 def waits_for_resume(outputs: Outputs) -> bool:
     return outputs.reason == Reason.AT_STOP and outputs.mode == Mode.PAUSED
 
 
-def patience_s(course: Course) -> float:
+def patience_s(trajectory: Trajectory) -> float:
     """Long enough to crawl every lap, and to wait at every stop."""
-    slowest_m_s = np.clip(course.points["speed_m_s"], 0.02, 0.1).mean()
-    header, waits_s = course.header[0], np.nan_to_num(course.legs["wait_s"], posinf=SETTLING_S)
-    lap_s = 2 * header.length_m / slowest_m_s + 30 * len(course.legs) + waits_s.sum()
+    slowest_m_s = np.clip(trajectory.points["speed_m_s"], 0.02, 0.1).mean()
+    header, waits_s = (
+        trajectory.header[0],
+        np.nan_to_num(trajectory.legs["wait_s"], posinf=SETTLING_S),
+    )
+    lap_s = 2 * header.length_m / slowest_m_s + 30 * len(trajectory.legs) + waits_s.sum()
     return float((header.repeats + 1) * lap_s)
 
 

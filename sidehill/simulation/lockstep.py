@@ -24,7 +24,7 @@ class LockStep:
         self.stage = stage
         self.rig = rig = Rig(stage.world)
         self.core = Core(settings, saved_pose)
-        self.core.load(stage.prepared.course)
+        self.core.load(stage.prepared.trajectory)
         self.core.autostart = autostart
         self.truth, self.outputs = rig.plant.truth, self.core.outputs.fields
         self.ticks = 0
@@ -77,8 +77,8 @@ class LockStep:
 
         It plays the operator at a stop that waits for `resume`.
         """
-        course = self.stage.prepared.course
-        if (ended := with_an_end(course)) is not course:
+        trajectory = self.stage.prepared.trajectory
+        if (ended := with_an_end(trajectory)) is not trajectory:
             self.core.load(ended)
         ending = Ending(self.rig.t_s, parked_s, patience_s(ended))
         while True:

@@ -22,7 +22,7 @@ def recording(simulation: LockStep, path: Path) -> Iterator[None]:
     with writing(path), path.open("wb") as file:
         manifest = make_manifest(simulation.stage.world.settings, core.saved_pose, simulated=True)
         writer = LogWriter(file, manifest)
-        writer.add_route(0.0, 1, Parcel.of(with_an_end(prepared.course), prepared.route))
+        writer.add_route(0.0, 1, Parcel.of(with_an_end(prepared.trajectory), prepared.route))
 
         def record(frame: Frame) -> None:
             writer.add_frame(frame)

@@ -86,7 +86,7 @@ def run_in_real_time(case: Case, stage: Stage) -> Result:
 
     async def watch(vehicle: Vehicle, dispatcher: Dispatcher, truth: dict[str, Any]) -> None:
         await vehicle.ticked.wait()
-        ending, sent = Ending(time.monotonic(), SETTLED_S, patience_s(stage.prepared.course)), 0
+        ending, sent = Ending(time.monotonic(), SETTLED_S, patience_s(stage.prepared.trajectory)), 0
         while True:
             await asyncio.sleep(0.005)
             for name in truth.get("commands", [])[sent:]:

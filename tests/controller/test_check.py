@@ -11,14 +11,14 @@ from config.loading import load_settings
 from config.route import Route, Stop
 from config.shapes import Shape, shapes_grid
 from config.terrain import Grid
-from controller.bounds import fits_fence
 from controller.parameters import make_parameters
-from controller.planning.fence import overreach_along
-from controller.planning.gauges import distances_m
+from controller.planning.checking.fence import overreach_along
+from controller.planning.checking.problems import KINDS
+from controller.planning.checking.terrain_limits import distances_m
 from controller.planning.prepare import prepare
-from controller.planning.problems import KINDS
 from controller.reasons import Reason
 from controller.records import Mode
+from controller.route.fence import fits_fence
 from tests.driving import arc, ending, plane, ramp, simulate, straight, unchecked
 from tests.errands import drawn
 from tests.manual import code_words
@@ -70,7 +70,7 @@ def test_a_ramp_past_one_limit_is_located_with_its_figure(setting, rise_deg, cod
     )
     assert 7.4 < problem.from_m <= problem.place_m[0] <= problem.to_m < 12
     assert problem.to_m - problem.from_m > 3
-    header = prepared.course.header[0]
+    header = prepared.trajectory.header[0]
     assert (header.problem, header.problem_at_m) == (Reason.ROUTE_TOO_STEEP, problem.from_m)
 
 
@@ -106,7 +106,7 @@ def test_a_hole_and_the_maps_edge_are_told_apart_and_no_map_is_no_problem():
     route = drawn(straight(30))
     prepared = check(route, grid=Grid(0.0, -4.0, 1.0, heights_m))
     assert spans(prepared) == [("hole", 8, 11), ("off_map", 20, 30)]
-    assert prepared.course.header[0].problem == Reason.ROUTE_UNFIT
+    assert prepared.trajectory.header[0].problem == Reason.ROUTE_UNFIT
     assert spans(check(route, grid=Grid(5e5, 5e6, 1.0, heights_m))) == [("off_map", 0, 30)]
     assert check(route).problems == ()
 
@@ -124,7 +124,7 @@ def test_the_fence_is_judged_on_the_footprint_and_a_near_thing_is_a_warning():
     yard = ["site.fence=[[-2, -3], [8, -3], [8, 3], [-2, 3]]"]
     assert check(drawn(straight(7.1)), overrides=yard).problems == ()
     near = check(drawn(straight(7.2)), overrides=yard)
-    assert (near.drivable, near.course.header[0].problem) == (True, Reason.NONE)
+    assert (near.drivable, near.trajectory.header[0].problem) == (True, Reason.NONE)
     assert [(p.code, p.figure) for p in near.problems] == [("near_fence", pytest.approx(0.05))]
     (out,) = check(drawn(straight(7.5)), overrides=yard).problems
     assert (out.code, out.figure) == ("outside_fence", pytest.approx(0.25))
@@ -139,10 +139,12 @@ def test_the_check_and_the_step_agree_at_every_point_about_a_jagged_fence(seed):
     radii_m = np.random.default_rng(seed).uniform(1, 9, 40)
     fence_m = np.column_stack([radii_m * np.cos(angles), radii_m * np.sin(angles)])
     settings = load_settings(None, [f"site.fence={fence_m.tolist()}"])
-    course = prepare(settings, drawn(arc(1.2, 400), arc(5, -200), straight(20, -1))).course
-    parameters, over_m = make_parameters(settings), np.empty(len(course.points))
-    overreach_along(parameters.array, course.points, distances_m(course), over_m)
-    fits = [fits_fence(parameters.array[0], (p.x_m, p.y_m), p.heading_rad) for p in course.points]
+    trajectory = prepare(settings, drawn(arc(1.2, 400), arc(5, -200), straight(20, -1))).trajectory
+    parameters, over_m = make_parameters(settings), np.empty(len(trajectory.points))
+    overreach_along(parameters.array, trajectory.points, distances_m(trajectory), over_m)
+    fits = [
+        fits_fence(parameters.array[0], (p.x_m, p.y_m), p.heading_rad) for p in trajectory.points
+    ]
     assert 0 < sum(fits) < len(fits)
     assert (over_m < 0).tolist() == fits
 
@@ -160,7 +162,7 @@ def test_a_route_that_repeats_has_to_end_where_and_as_it_began():
     assert [problem.code for problem in check(from_a_corner).problems] == ["lap_heading"]
     assert check(replace(from_a_corner, repeats=0)).drivable
     closed = check(through((4, 0), (9, 0), (9, 9), (0, 9), (0, 0), (4, 0), repeats=4))
-    assert (closed.problems, closed.course.header[0].repeats) == ((), 4)
+    assert (closed.problems, closed.trajectory.header[0].repeats) == ((), 4)
     assert closed.time_s == pytest.approx(5 * closed.lap_time_s)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from controller.planning.cusps import split
+from controller.planning.smoothing.cusps import split
 
 ON, THERE_AND_BACK = [0, 1, 2, 3, 4], [0, 1, 2, 1, 0]
 

@@ -192,7 +192,7 @@ def test_too_much_cross_track_error_is_a_fault():
 
 def test_another_route_ends_the_drive():
     sim = under_way()
-    sim.core.load(simulate([straight(1)]).stage.prepared.course, 2)
+    sim.core.load(simulate([straight(1)]).stage.prepared.trajectory, 2)
     park(sim)
     assert ending(sim) == (Mode.READY, Reason.ROUTE_CHANGED)
 

@@ -4,9 +4,9 @@ from math import hypot
 
 import pytest
 
-from controller.course import empty_course
 from controller.reasons import Reason
 from controller.records import Command, Mode
+from controller.route.trajectory import empty_trajectory
 from hil.faults import FaultKind
 from tests.driving import (
     arc,
@@ -54,7 +54,7 @@ def test_by_hand_it_holds_its_speed_and_brakes_within_0_3_s_of_the_last_message(
 
 def test_by_hand_it_needs_no_route_turns_back_and_keeps_to_the_manual_limit():
     sim = standing(plane(5))
-    sim.core.load(empty_course(), 0)
+    sim.core.load(empty_trajectory(), 0)
     hold(sim, 5, 3.0, 0.3)
     assert sim.truth.speed_m_s == pytest.approx(0.5, abs=0.03)
     assert sim.truth.yaw_rad > 0.5

@@ -8,7 +8,7 @@ import pytest
 from config.errors import InputError
 from config.route import Route
 from config.vehicle import Vehicle
-from controller.planning.path import smooth_path
+from controller.planning.smoothing.path import smooth_path
 
 AGV = Vehicle()
 CAR = Vehicle(wheel_base=2.8)

@@ -8,10 +8,10 @@ from config.layout import Record
 from config.loading import load_settings
 from controller.parameters import make_parameters
 from controller.planning.prepare import prepare
+from controller.route.tracking import enter_leg
 from controller.state import PITCH, ROLL, SPEED, YAW, Phase, State, X, Y
 from controller.steering.published import gravity_term_rad, stanley_term_rad
 from controller.steering.steer import steer
-from controller.tracking import enter_leg
 from hil.scenario import Stretch, draw_route
 
 STRAIGHT = Stretch(length_m=10)
@@ -24,13 +24,16 @@ def parameters(*overrides):
 def steering_rad(law, belief, *overrides, stretch=STRAIGHT, along_m=3.0, accel_m_s2=(0, 0, 9.81)):
     """What a law commands for a believed pose. Unless told, it is 3 m along the x axis."""
     settings = load_settings(None, [f"control.law={law}", *overrides])
-    course, state = prepare(settings, draw_route([stretch])).course, Record[State](State).fields
+    trajectory, state = (
+        prepare(settings, draw_route([stretch])).trajectory,
+        Record[State](State).fields,
+    )
     for index, value in ({X: along_m, SPEED: 1.5} | belief).items():
         state.belief[index] = value
     state.phase, state.dt_s = Phase.ROLLING, 0.01
     state.smooth_accel_m_s2[:] = accel_m_s2
-    enter_leg(course, state, 0, along_m)
-    steer(make_parameters(settings).fields, course, state)
+    enter_leg(trajectory, state, 0, along_m)
+    steer(make_parameters(settings).fields, trajectory, state)
     return state.steer_rad
 
 

@@ -212,6 +212,6 @@ def test_it_warns_when_the_map_and_the_imu_disagree():
     sim = simulate([straight(12)], plane(0, 8), ROLLING, mapped=True)
     assert not sim.run_until(lambda: sim.outputs.warnings & Caution.MAP_DISAGREES, 9)
     assert sim.outputs.on_map
-    sim.stage.prepared.course.heights_m[:] = 0
+    sim.stage.prepared.trajectory.heights_m[:] = 0
     assert sim.run_until(lambda: sim.outputs.warnings & Caution.MAP_DISAGREES, 3)
     assert arrive(sim).max_cross_track_m < 0.04

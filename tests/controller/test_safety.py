@@ -223,7 +223,7 @@ ANY_VALUE = {
 @given(data=st.data())
 def test_no_inputs_give_a_command_that_is_not_finite_or_is_out_of_range(mid_route, data):
     core = Core(mid_route.stage.world.settings)
-    core.load(mid_route.stage.prepared.course)
+    core.load(mid_route.stage.prepared.trajectory)
     if data.draw(st.booleans() | st.just(True)):
         core.state.memory[:] = mid_route.core.state.memory
     core.inputs.memory[:] = mid_route.core.inputs.memory

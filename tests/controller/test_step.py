@@ -7,7 +7,7 @@ from numba.core.errors import NumbaError
 
 from config.compiling import OPTIONS
 from config.layout import layout
-from controller.course import POINT, Leg, place_at
+from controller.route.trajectory import POINT, Leg, place_at
 from controller.step import step
 from sidehill.core import Core
 from tests.driving import arc, drive_to, plane, simulate, straight
@@ -23,7 +23,7 @@ def test_the_outputs_depend_on_the_state_and_the_inputs_alone():
     sim = simulate([straight(2), arc(3, 90)], plane(3, 8), mapped=True)
     drive_to(sim, 1)
     twin = Core(sim.stage.world.settings)
-    twin.load(sim.stage.prepared.course)
+    twin.load(sim.stage.prepared.trajectory)
     twin.state.memory[:] = sim.core.state.memory
     for _ in range(1000):
         sim.tick()

@@ -18,8 +18,8 @@ from tests.driving import arc, arrive, ending, goal_miss_m, plane, ramp, straigh
 from tests.errands import drawn, drive
 
 
-def stops_m(course):
-    legs = course.legs[course.legs["stop"] > 0]
+def stops_m(trajectory):
+    legs = trajectory.legs[trajectory.legs["stop"] > 0]
     return dict(zip(legs["stop"].tolist(), legs["start_m"] + legs["length_m"], strict=True))
 
 
@@ -40,7 +40,9 @@ def visits(sim):
 
 def test_a_cut_in_a_curve_is_at_the_stop_and_leaves_the_path_as_it_was():
     route = drawn(straight(2), arc(3, 90), straight(2), stops=[(40, 7.0)])
-    whole, cut = (prepare(Settings(), each).course for each in (replace(route, stops=()), route))
+    whole, cut = (
+        prepare(Settings(), each).trajectory for each in (replace(route, stops=()), route)
+    )
     assert cut.legs[["stop", "wait_s"]].tolist() == [(1, 7.0), (0, 0.0)]
     before, after = cut.points[cut.legs[0].last], cut.points[cut.legs[1].first]
     assert dist((before.x_m, before.y_m), route.points_m[40]) < 0.003
@@ -54,23 +56,27 @@ def test_a_cut_in_a_curve_is_at_the_stop_and_leaves_the_path_as_it_was():
 def test_a_place_that_is_passed_twice_is_a_stop_on_its_own_pass_only():
     circles = drawn(arc(1.5, 720))
     point = len(circles.points_m) * 3 // 4
-    course = prepare(Settings(), replace(circles, stops=(Stop(point, "late", 1.0),))).course
-    assert stops_m(course) == pytest.approx({1: 4.5 * pi}, abs=0.05)
+    trajectory = prepare(Settings(), replace(circles, stops=(Stop(point, "late", 1.0),))).trajectory
+    assert stops_m(trajectory) == pytest.approx({1: 4.5 * pi}, abs=0.05)
 
 
 def test_stops_keep_their_numbers_in_any_order_at_the_ends_and_at_a_reversal():
     legs = straight(2), straight(3), straight(3, -1), straight(2, -1)
-    course = prepare(Settings(), drawn(*legs, stops=[(p, 1) for p in (3, 4, 0, 2, 1)])).course
-    assert stops_m(course) == pytest.approx({3: 0, 5: 2, 4: 5, 1: 8, 2: 10}, abs=0.002)
-    assert course.legs["direction"].tolist() == [1, 1, 1, -1, -1]
+    trajectory = prepare(
+        Settings(), drawn(*legs, stops=[(p, 1) for p in (3, 4, 0, 2, 1)])
+    ).trajectory
+    assert stops_m(trajectory) == pytest.approx({3: 0, 5: 2, 4: 5, 1: 8, 2: 10}, abs=0.002)
+    assert trajectory.legs["direction"].tolist() == [1, 1, 1, -1, -1]
 
 
 def test_a_stop_among_the_points_recorded_while_standing_at_a_reversal_is_made_there():
     x_m = np.array([0, 5, 5.004, 4.998, 4.995, 0])
     route = Route(np.column_stack([x_m, 0 * x_m]), np.array([1, 0, 0, 0, -1, -1.0]))
     for point in range(1, 5):
-        course = prepare(Settings(), replace(route, stops=(Stop(point, "dock", inf),))).course
-        assert course.legs["stop"].tolist() == [1, 0]
+        trajectory = prepare(
+            Settings(), replace(route, stops=(Stop(point, "dock", inf),))
+        ).trajectory
+        assert trajectory.legs["stop"].tolist() == [1, 0]
 
 
 def test_more_stops_than_there_is_room_for_are_refused():
@@ -125,7 +131,7 @@ def test_an_endless_loop_is_simulated_for_three_laps_and_each_is_scored():
     assert (sim.outputs.lap, tally.distance_m) == (3, pytest.approx(9 * pi, abs=0.3))
     assert tally.max_cross_track_m < 0.05
     assert tally.roll_back_m < 0.01
-    assert sim.stage.prepared.course.header[0].repeats == FOREVER
+    assert sim.stage.prepared.trajectory.header[0].repeats == FOREVER
 
 
 @pytest.mark.parametrize("trips", [2, pytest.param(50, marks=pytest.mark.soak)])

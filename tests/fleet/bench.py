@@ -28,7 +28,7 @@ class Bench:
         self.sim = sim = simulate(
             [straight(20)], plane(left_deg=6), overrides=overrides, autostart=False, **scenario
         )
-        sim.core.load(sim.stage.prepared.course, 0)
+        sim.core.load(sim.stage.prepared.trajectory, 0)
         ready(sim)
         self.settings, self.truth, self.outputs = sim.stage.world.settings, sim.truth, sim.outputs
         self.planning_s, self.broker_lost = 0.5, False
@@ -46,7 +46,7 @@ class Bench:
 
     def send(self, message, files=()):
         if isinstance(message, NewRoute):
-            self.sim.core.load(Parcel(mmap.mmap(files[0], 0)).course, message.number)
+            self.sim.core.load(Parcel(mmap.mmap(files[0], 0)).trajectory, message.number)
         else:
             self._orders.append(message)
         return True

@@ -64,7 +64,7 @@ def log(tmp_path_factory):
 def drive():
     """The manifest, and each frame with its route, as the live service hands them over."""
     sim, items = vehicle(), []
-    parcel = Parcel.of(sim.stage.prepared.course, sim.stage.prepared.route)
+    parcel = Parcel.of(sim.stage.prepared.trajectory, sim.stage.prepared.route)
     sim.record = lambda frame: items.append((frame, parcel))
     eventful_drive(sim)
     return make_manifest(sim.stage.world.settings, None, simulated=True), items

@@ -8,9 +8,9 @@ import pytest
 
 from config.layout import layout
 from config.loading import load_settings
-from controller.course import POINT, Leg, empty_course
 from controller.reasons import Caution, Reason
 from controller.records import Command, Inputs, Mode, Outputs
+from controller.route.trajectory import POINT, Leg, empty_trajectory
 from sidehill.reports.map_figure import map_figure
 from sidehill.reports.page import Verdict
 from sidehill.reports.run_report import write_run_report
@@ -47,17 +47,17 @@ def traced(inputs, outputs, batch=1000):
     return trace
 
 
-def weaving_course(length_m):
-    course, x_m = empty_course(), np.arange(0, length_m, 0.1)
+def weaving_trajectory(length_m):
+    trajectory, x_m = empty_trajectory(), np.arange(0, length_m, 0.1)
     points, legs = np.zeros(len(x_m), POINT), np.zeros(1, layout(Leg))
     points["x_m"], points["y_m"] = EAST_M + x_m, NORTH_M + 200 * np.sin(x_m / 200)
     points["curvature_per_m"] = -np.sin(x_m / 200) / 200
     legs[0] = (0, len(x_m) - 1, 1, 0.1, 0, length_m, 0, 0)
-    course.header[0] = (length_m, 0, 0, 0, 0, EAST_M - 50, NORTH_M - 300, 10)
+    trajectory.header[0] = (length_m, 0, 0, 0, 0, EAST_M - 50, NORTH_M - 300, 10)
     north, east = np.mgrid[:61, : length_m // 10 + 10]
     heights_m = 300 + north / 2 + 8 * np.sin(east / 40)
     heights_m[:10, :30] = np.nan
-    return course._replace(legs=legs, points=points, heights_m=heights_m)
+    return trajectory._replace(legs=legs, points=points, heights_m=heights_m)
 
 
 @pytest.fixture
@@ -152,12 +152,12 @@ def test_floods_of_events_and_gaps_are_bounded_and_hide_no_fault():
 
 
 def test_a_route_of_100_km_is_drawn_true_with_few_points():
-    course = weaving_course(100_000)
-    terrain, route, _ = map_figure(course)["data"]
+    trajectory = weaving_trajectory(100_000)
+    terrain, route, _ = map_figure(trajectory)["data"]
     assert terrain["z"].size <= 150**2
     assert len(route["x"]) <= 20_002
-    drawn_m = np.interp(course.points["x_m"], route["x"], route["y"])
-    assert abs(drawn_m - course.points["y_m"]).max() < 0.02
+    drawn_m = np.interp(trajectory.points["x_m"], route["x"], route["y"])
+    assert abs(drawn_m - trajectory.points["y_m"]).max() < 0.02
 
 
 def test_sim_reports_the_truth_that_it_prints(sidehill, read, tmp_path):
@@ -223,7 +223,7 @@ def test_a_bare_log_says_what_it_lacks_and_text_stays_text(read, tmp_path):
     trace, path = traced(inputs, outputs), tmp_path / "log.html"
     trace.note(BOOTED_S + 30, MARKUP)
     verdict = Verdict(False, MARKUP, [MARKUP + "\udcff"])
-    write_run_report(path, trace, MARKUP, load_settings(), empty_course(), verdict)
+    write_run_report(path, trace, MARKUP, load_settings(), empty_trajectory(), verdict)
     page = read(path)
 
     missing = [text.split(":")[0] for text in page.locator("#missing li").all_inner_texts()]
@@ -242,7 +242,7 @@ def test_a_log_with_no_ticks_still_gives_its_verdict(tmp_path):
     trace = Trace()
     trace.add(*driving(0, 0))
     trace.note(5, "Cut short.")
-    write_run_report(path, trace, "empty", load_settings(), weaving_course(100), verdict)
+    write_run_report(path, trace, "empty", load_settings(), weaving_trajectory(100), verdict)
     assert all(text in path.read_text() for text in ("Nothing was recorded", "Cut short."))
 
 

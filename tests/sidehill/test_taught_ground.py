@@ -9,7 +9,7 @@ from config.errors import InputError
 from config.loading import load_settings
 from config.route_file import read_route
 from config.terrain import Grid
-from controller.planning.gauges import distances_m
+from controller.planning.checking.terrain_limits import distances_m
 from controller.planning.prepare import prepare
 from sidehill.commissioning.teach import Wanted, teach
 from sidehill.commissioning.teach_operator import Operator
@@ -53,8 +53,8 @@ def test_a_repeat_slows_before_a_descent_that_it_otherwise_meets_at_speed(tmp_pa
 def test_tilt_follows_the_way_that_the_vehicle_faces(read, end, speed, roll_deg, pitch_deg):
     prepared = prepare(SETTINGS, read(f"0,0,{speed},0,8,3", f"{end},{speed},0,8,3"))
     assert np.degrees(prepared.taught.roll_rad) == pytest.approx(roll_deg, abs=1e-3)
-    assert np.degrees(prepared.course.points["pitch_rad"]) == pytest.approx(pitch_deg, abs=1e-3)
-    assert prepared.course.points["mapped"].all()
+    assert np.degrees(prepared.trajectory.points["pitch_rad"]) == pytest.approx(pitch_deg, abs=1e-3)
+    assert prepared.trajectory.points["mapped"].all()
 
 
 def test_the_check_finds_a_slope_from_either_end_unless_a_map_overrules_it(read, sidehill):
@@ -68,8 +68,8 @@ def test_the_check_finds_a_slope_from_either_end_unless_a_map_overrules_it(read,
 
 
 def test_empty_cells_are_unknown_ground(read):
-    course = prepare(SETTINGS, read("0,0,1,0,5,0", "4,0,1,,5,0", "8,0")).course
-    along_m, mapped = distances_m(course), course.points["mapped"]
+    trajectory = prepare(SETTINGS, read("0,0,1,0,5,0", "4,0,1,,5,0", "8,0")).trajectory
+    along_m, mapped = distances_m(trajectory), trajectory.points["mapped"]
     assert (mapped[along_m < 3.6].all(), mapped[along_m > 3.8].any()) == (True, False)
 
 
@@ -99,7 +99,7 @@ def test_heights_follow_a_change_of_origin(read):
 def test_a_parcel_carries_it_in_a_size_that_ignores_the_bounding_box(read):
     diagonal = read("0,0,1,0,2,1", "300,400,1,3,2,1")
     along = replace(diagonal, points_m=np.array([[0.0, 0], [500, 0]]))
-    parcels = [Parcel.of(prepare(SETTINGS, route).course, route) for route in (diagonal, along)]
+    parcels = [Parcel.of(prepare(SETTINGS, route).trajectory, route) for route in (diagonal, along)]
     assert len(parcels[0].memory) == pytest.approx(len(parcels[1].memory), rel=0.01)
     assert (parcels[0].route.ground == diagonal.ground).all()
-    assert Parcel.of(parcels[0].course, replace(along, ground=None)).route.ground is None
+    assert Parcel.of(parcels[0].trajectory, replace(along, ground=None)).route.ground is None

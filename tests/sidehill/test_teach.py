@@ -96,8 +96,8 @@ def test_log_parts_in_any_order_give_the_route_with_its_origin(sidehill, recorde
     assert route.speeds_m_s[0] == 1.2
     assert -0.5 <= route.speeds_m_s[-1] <= -0.1
 
-    truly = stage(hillside("taught.csv", mapped=True)).prepared.course.points["pitch_rad"]
-    taught = stage(hillside("taught.csv")).prepared.course.points["pitch_rad"]
+    truly = stage(hillside("taught.csv", mapped=True)).prepared.trajectory.points["pitch_rad"]
+    taught = stage(hillside("taught.csv")).prepared.trajectory.points["pitch_rad"]
     assert np.degrees(np.ptp(truly)) > 2
     errors_deg = np.degrees(taught - truly)
     assert np.sqrt(np.mean(errors_deg**2)) < 0.5

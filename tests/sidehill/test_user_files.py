@@ -91,7 +91,7 @@ def test_a_simulation_refuses_a_hole_under_the_route_and_not_one_beside_it(tmp_p
         staged(3)
     beside = staged(5)
     assert (beside.world.terrain.heights_m == 7).all()
-    assert np.isnan(beside.prepared.course.heights_m).sum() == 1
+    assert np.isnan(beside.prepared.trajectory.heights_m).sum() == 1
 
 
 @pytest.mark.parametrize("suffix", ["csv", "gpx", "geojson", "asc", "tif"])

@@ -14,8 +14,8 @@ import aiomqtt
 
 from config.errors import InputError
 from config.settings import Log, Mqtt, Settings
+from controller.estimation.sensing import OVERRUN_S
 from controller.maths import TICK_S
-from controller.sensing import OVERRUN_S
 from sidehill.commissioning.doctor.check import Check, failed, ok, skipped, warning
 from sidehill.mqtt.connection import Connector
 from sidehill.service.realtime import PRIORITY, deadlines, raise_priority

@@ -8,8 +8,8 @@ import numpy as np
 
 from config.layout import Floats
 from config.settings import Settings
-from controller.checks import STALE_S
 from controller.maths import TICK_S
+from controller.supervision.monitors import STALE_S
 from drivers.samples import BoardReading
 from firmware_bridge.drive import drive_level
 from firmware_bridge.other_board import OtherBoard

@@ -1,0 +1,1 @@
+"""Finds where the vehicle cannot, or should not, drive a route."""

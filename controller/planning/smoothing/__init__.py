@@ -1,0 +1,1 @@
+"""Turns a route's points into a path that the vehicle can steer along."""

@@ -1,0 +1,177 @@
+"""Turns a route's points into a smooth path that the vehicle can steer along."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from config.errors import InputError
+from config.route import Route
+from config.vehicle import Vehicle
+from controller.planning.smoothing import curve, cusps, detours, deviation, easing, waypoints
+from controller.planning.smoothing.plane import (
+    Points,
+    Reals,
+    curvatures_per_m,
+    distances_along_m,
+    segments_at,
+    step_lengths_m,
+)
+from controller.planning.smoothing.scales import Scales
+
+MAX_LENGTH_M = 200_000.0
+MIN_LENGTH_M = 0.001
+# A kink at a cusp up to this is bent away gently. A larger one is steered out like a corner.
+GENTLE_KINK_RAD = 0.15
+
+
+@dataclass(frozen=True)
+class Leg:
+    """From one standstill to the next."""
+
+    direction: int  # +1 forwards, -1 in reverse
+    spacing_m: float  # the same all along the leg
+    points_m: NDArray[np.float64]  # (n, 2) in travel order; the first and last are as given
+    heading_rad: NDArray[np.float64]  # (n,) of the nose, unwrapped
+    curvature_per_m: NDArray[np.float64]  # (n,) positive when steering left, in reverse too
+    speed_limit_m_s: NDArray[np.float64]  # (n,) the given limit, without its sign
+    stations_m: NDArray[np.float64]  # (n,) which part of the given route each point stands for
+    stop: int = 0  # the number of the named stop at its end
+
+    @property
+    def length_m(self) -> float:
+        return self.spacing_m * (len(self.points_m) - 1)
+
+
+@dataclass(frozen=True)
+class SmoothPath:
+    legs: list[Leg]
+    given_m: NDArray[np.float64]  # the station of each given point
+    departure_m: float  # the furthest that a given point lies from its own stretch of the path
+    excursion_m: float  # the furthest that the path strays from its own stretch of the route
+
+
+def smooth_path(route: Route, vehicle: Vehicle, start_rad: float | None = None) -> SmoothPath:
+    """Leaves alone what is drivable, and keeps as close as the steering allows to what is not."""
+    _check_length(route.length_m)
+    scales = Scales.of(vehicle)
+    points = route.points_m[:, 0] + 1j * route.points_m[:, 1]
+    legs: list[Leg] = []
+    given_m = np.zeros(len(points))
+    length_m = departure_m = excursion_m = 0.0
+    for first, last, direction in cusps.split(points, route.speeds_m_s, scales.standstill_m):
+        part = Route(route.points_m[first : last + 1], route.speeds_m_s[first : last + 1])
+        heading_rad = legs[-1].heading_rad[-1] if legs else start_rad
+        place = f"route points {first + 1} to {last + 1}"
+        smoothed = _smooth_leg(part, direction, heading_rad, scales, place)
+        departure_m = max(departure_m, smoothed.departure_m)
+        excursion_m = max(excursion_m, smoothed.excursion_m)
+        legs += [replace(leg, stations_m=leg.stations_m + given_m[first]) for leg in smoothed.legs]
+        given_m[first : last + 1] = smoothed.given_m + given_m[first]
+        length_m += legs[-1].length_m
+        _check_length(length_m)  # loops can make the path much longer than the route
+    return SmoothPath(legs, given_m, departure_m, excursion_m)
+
+
+def _smooth_leg(
+    route: Route, direction: int, heading_rad: float | None, scales: Scales, place: str
+) -> SmoothPath:
+    """A path of one leg, which leaves on the heading if there is one."""
+    offsets_m = route.points_m - route.points_m[0]
+    given = offsets_m[:, 0] + 1j * offsets_m[:, 1]
+    nose_rad = 0.0 if direction > 0 else math.pi
+    start_rad = None if heading_rad is None else heading_rad - nose_rad
+    given_m, line, line_m = _drivable_line(given, start_rad, scales)
+    if distances_along_m(line)[-1] < MIN_LENGTH_M:
+        raise InputError(
+            f"{place} end where they begin, and are too close together to drive round. "
+            "Spread them out or remove them."
+        )
+    path, course_rad, curvature, path_m = _sample(line, line_m, start_rad, scales)
+    points_m = np.column_stack([path.real, path.imag]) + route.points_m[0]
+    points_m[[0, -1]] = route.points_m[[0, -1]]
+    if not np.abs(curvature).max() * scales.turning_radius_m < 1:
+        x_m, y_m = points_m[np.abs(curvature).argmax()]
+        raise InputError(
+            f"{place} turn too tightly to be rounded, near x {x_m:.2f}, y {y_m:.2f}. "
+            "Widen the turn there."
+        )
+    leg = Leg(
+        direction=direction,
+        spacing_m=float(step_lengths_m(path).mean()),
+        points_m=points_m,
+        heading_rad=course_rad + nose_rad,
+        curvature_per_m=direction * curvature,
+        speed_limit_m_s=np.abs(route.speeds_m_s[segments_at(given_m, path_m)]),
+        stations_m=path_m,
+    )
+    reach_m = scales.own_stretch_m
+    departure_m = deviation.furthest(given, given_m, path, path_m, reach_m)
+    excursion_m = deviation.furthest(path, path_m, given, given_m, reach_m)
+    return SmoothPath([leg], given_m, departure_m, excursion_m)
+
+
+def _check_length(length_m: float) -> None:
+    if not length_m <= MAX_LENGTH_M:
+        raise InputError(
+            f"the route is over the limit of {MAX_LENGTH_M / 1000:.0f} km, at "
+            f"{length_m / 1000:.1f} km or more. Check that it is in metres, or split it."
+        )
+    if length_m < MIN_LENGTH_M:
+        raise InputError("the route goes nowhere. Give at least two points that are apart.")
+
+
+def _drivable_line(
+    given: Points, start_rad: float | None, scales: Scales
+) -> tuple[Reals, Points, Reals]:
+    """The given points' stations, a line that is nowhere too tight, and its stations.
+
+    A station is a distance along the thinned route. It ties each stage to the given points.
+    """
+    kept = waypoints.thin(given, scales.standstill_m)
+    given_m = waypoints.stations_m(given, kept)
+    vertices = waypoints.denoise(given, kept, scales)
+    vertices_m = distances_along_m(vertices)
+    along_m = easing.even_distances_m(vertices_m[-1], scales.spacing_m)
+    line = curve.draw(vertices, along_m, scales.tolerance_m, scales.wheel_base_m)
+    if start_rad is not None:
+        kink_rad = math.remainder(easing.start_course_rad(line) - start_rad, math.tau)
+        if abs(kink_rad) < GENTLE_KINK_RAD:
+            line = easing.leave_on(line, along_m, start_rad, scales)
+    line, samples = detours.make_drivable(
+        line, start_rad, scales.turning_radius_m, scales.spacing_m
+    )
+    return given_m, line, np.interp(samples * along_m[1], vertices_m, given_m[kept])
+
+
+def _sample(
+    line: Points, line_m: Reals, start_rad: float | None, scales: Scales
+) -> tuple[Points, Reals, Reals, Reals]:
+    """Evenly spaced points on the eased line, with their courses, curvatures and stations."""
+    before_m = distances_along_m(line)
+    even_m = easing.even_distances_m(before_m[-1], scales.spacing_m)
+    eased = easing.ease(line, even_m, start_rad, scales)
+    course_rad, curvature = _courses_and_curvatures(eased, start_rad)
+
+    along_m = distances_along_m(eased)
+    steps = max(1, int(along_m[-1] / scales.spacing_m + 1e-6))
+    wanted_m = np.linspace(0, along_m[-1], steps + 1)
+    course_rad = np.interp(wanted_m, along_m, course_rad)
+    curvature = np.interp(wanted_m, along_m, curvature)
+    # Between its samples, a curve lies outside their chord.
+    segments = segments_at(along_m, wanted_m)
+    sag_m = curvature * (wanted_m - along_m[segments]) * (along_m[segments + 1] - wanted_m) / 2
+    path = np.interp(wanted_m, along_m, eased) - 1j * sag_m * np.exp(1j * course_rad)
+    stations_m = np.interp(np.interp(wanted_m, along_m, even_m), before_m, line_m)
+    return path, course_rad, curvature, stations_m
+
+
+def _courses_and_curvatures(line: Points, start_rad: float | None) -> tuple[Reals, Reals]:
+    curvature = easing.continued(curvatures_per_m(line), 1)
+    turns_rad = step_lengths_m(line) * (curvature[1:] + curvature[:-1]) / 2
+    chords_rad = np.angle(np.diff(line))
+    course_rad = np.append(chords_rad - turns_rad / 2, chords_rad[-1] + turns_rad[-1] / 2)
+    if start_rad is not None:
+        course_rad[0] = start_rad
+    return np.unwrap(course_rad), curvature

@@ -1,0 +1,117 @@
+"""Takes standstills and measurement noise out of the given points."""
+
+import numpy as np
+from scipy import linalg, ndimage, sparse
+
+from controller.planning.smoothing.plane import (
+    Indices,
+    Points,
+    Reals,
+    curvatures_per_m,
+    distances_along_m,
+    step_lengths_m,
+    turns_rad,
+)
+from controller.planning.smoothing.scales import Scales
+
+UNTANGLING_PASSES = 8
+NOISE_WINDOW = 21  # points
+FEWEST_NOISY_POINTS = 10
+MAX_NOISE_M = 0.05
+# How fast the curvature of a real route wanders: variance per metre, in turning radii.
+CURVATURE_DRIFT = 0.002
+
+
+def thin(points: Points, standstill_m: float) -> Indices:
+    """The points worth keeping: both ends, and one from each huddle between them."""
+    kept = _huddle_middles(points, standstill_m)
+    for _ in range(UNTANGLING_PASSES):
+        # A short step that doubles back is a stray fix, not a turn.
+        steps_m = step_lengths_m(points[kept])
+        stray = (np.abs(turns_rad(points[kept])) > np.pi / 2) & (
+            np.minimum(steps_m[1:], steps_m[:-1]) < 3 * standstill_m
+        )
+        stray &= np.maximum(steps_m[1:], steps_m[:-1]) < 6 * standstill_m
+        if not stray.any():
+            break
+        kept = np.delete(kept, np.flatnonzero(stray) + 1)
+        kept = kept[_huddle_middles(points[kept], standstill_m)]
+    return kept
+
+
+def _huddle_middles(points: Points, radius_m: float) -> Indices:
+    starts, centres, count = [0], [complex(points[0])], 0
+    for index, point in enumerate(points.tolist()):
+        if abs(point - centres[-1]) > radius_m:
+            starts.append(index)
+            centres.append(point)
+            count = 1
+        else:
+            count += 1
+            centres[-1] += (point - centres[-1]) / count
+    # A given point stands for its huddle, since a mean would lie inside an exact curve.
+    huddles = np.repeat(np.arange(len(starts)), np.diff([*starts, len(points)]))
+    middles = np.lexsort((np.abs(points - np.array(centres)[huddles]), huddles))[starts]
+    return np.concatenate([[0], middles[1:-1], [len(points) - 1]])
+
+
+def stations_m(points: Points, kept: Indices) -> Reals:
+    """How far along the thinned line each point lies. Standing still gains no distance."""
+    line = points[kept]
+    segments = np.searchsorted(kept[1:-1], np.arange(len(points)), side="right")
+    lengths_m = step_lengths_m(line)[segments]
+    ahead_m = ((points - line[segments]) * np.diff(line)[segments].conj()).real / lengths_m
+    return np.maximum.accumulate(distances_along_m(line)[segments] + np.clip(ahead_m, 0, lengths_m))
+
+
+def denoise(given: Points, kept: Indices, scales: Scales) -> Points:
+    """Where the kept points likeliest are, if curvature drifts at random. Exact ones stay put.
+
+    This is a Whittaker smoother on the third derivative. It is solved for the correction,
+    which keeps it well conditioned on any length of route, and lets a variance be zero.
+    """
+    points = given[kept]
+    if len(points) < FEWEST_NOISY_POINTS:
+        return points
+    along_m = distances_along_m(points)
+    noise_m = _noise_m(points, scales.dense_m)
+    # An end recorded while standing is off the line by the noise, but cannot move. The points
+    # next to it give way instead, or that error would set the heading there.
+    for from_end, from_end_m in ((given, along_m), (given[::-1], along_m[-1] - along_m)):
+        if _stands(from_end, scales.standstill_m):
+            noise_m[from_end_m < 2 * scales.wheel_base_m] = MAX_NOISE_M
+    noise_m[[0, -1]] = 0
+
+    derivative = sparse.csr_array(sparse.eye_array(len(points)))
+    for order in (1, 2, 3):
+        spans_m = (along_m[order:] - along_m[:-order]) / order
+        differences = derivative[1:] - derivative[:-1]
+        derivative = sparse.csr_array(sparse.diags_array(1 / spans_m) @ differences)
+    gain = sparse.diags_array(noise_m**2) @ derivative.T
+    covariance = derivative @ gain
+    bands = np.array([np.pad(covariance.diagonal(band), (0, band)) for band in range(4)])
+    bands[0] += CURVATURE_DRIFT / scales.turning_radius_m**3 / spans_m
+    wiggles = derivative @ np.column_stack([points.real, points.imag])
+    correction_m = gain @ linalg.solveh_banded(bands, wiggles, lower=True)
+    corrected: Points = points - (correction_m[:, 0] + 1j * correction_m[:, 1])
+    return corrected
+
+
+def _stands(points: Points, standstill_m: float) -> bool:
+    """Whether the points wander about before they first get away."""
+    away = int(np.argmax(np.abs(points - points[0]) > 2 * standstill_m))
+    return bool(step_lengths_m(points[:away]).sum() > 3 * standstill_m)
+
+
+def _noise_m(points: Points, dense_m: float) -> Reals:
+    """Each point's sideways standard deviation; zero among sparse points."""
+    steps_m = step_lengths_m(points)
+    spacing_m = np.convolve(steps_m, np.full(4, 0.25), mode="valid")
+    # A fourth difference sideways: a curve all but vanishes in it, and noise grows √70 times.
+    scatter_m = np.abs(np.diff(curvatures_per_m(points), 2)) * spacing_m**2 / np.sqrt(70)
+    scatter_m[spacing_m > dense_m] = 0
+    # Noise shakes every point and a corner only three, so a low percentile tells them apart.
+    # The maximum gives back the edges of a noisy stretch; it comes to about 0.6 deviations.
+    floor_m = ndimage.percentile_filter(scatter_m, 30, NOISE_WINDOW)
+    noise_m = np.minimum(ndimage.maximum_filter1d(floor_m, NOISE_WINDOW) / 0.6, MAX_NOISE_M)
+    return np.pad(noise_m, 2, mode="edge")

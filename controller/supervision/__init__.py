@@ -1,0 +1,1 @@
+"""Modes, commands, the monitors and the responses to them."""
