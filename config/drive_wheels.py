@@ -110,8 +110,11 @@ def _check_m_s(t_s: Array, speed_m_s: Array, accel_m_s2: Array, column: Column) 
         return
     shares = told @ felt / (told @ told)
     axis = np.abs(shares).argmax()
-    explains = shares[axis] ** 2 * (told @ told) > 0.5 * (felt[:, axis] @ felt[:, axis]) > 0
-    if explains and (share := np.linalg.norm(shares)) < 0.5:
+    share, unexplained = np.linalg.norm(shares), felt[:, axis] - shares[axis] * told
+    explains = unexplained @ unexplained < 0.5 * (felt[:, axis] @ felt[:, axis])
+    # Wheels that spin also outrun the vehicle, but by fits and starts. A wrong unit is steady.
+    standard_error = np.sqrt(unexplained @ unexplained / (told @ told) / (len(told) - 1))
+    if explains and share + 4 * standard_error < 0.5:
         raise UnclearError(
             f"as m/s, {column.name} changes {1 / share:.2g} times faster than the accelerometer "
             f"feels. {ask('speed')}"

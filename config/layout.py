@@ -1,5 +1,6 @@
-"""Flat records, declared once as a Protocol: numpy for numba, named fields for Python and mypy."""
+"""Records, declared once as a Protocol: numpy for numba, named fields for Python and mypy."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Any, Generic, TypeVar, cast, get_args, get_type_hints
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
+Two = Annotated[Floats, 2]
 Three = Annotated[Floats, 3]  # the annotation is the field's shape
 Four = Annotated[Floats, 4]
 Table = NDArray[Any]  # an array of records
@@ -17,14 +20,35 @@ SCALARS = {float: np.float64, int: np.int64, bool: np.bool_}
 
 @cache
 def layout(protocol: type) -> np.dtype[Any]:
-    """The dtype with a Protocol's fields, inherited ones included."""
+    """The dtype with a Protocol's fields, inherited ones included. A field may be a Protocol."""
     fields: list[Any] = []
     for name, hint in get_type_hints(protocol, include_extras=True).items():
         if hint in SCALARS:
             fields.append((name, SCALARS[hint]))
+        elif isinstance(hint, type):
+            fields.append((name, layout(hint)))
         else:
-            fields.append((name, np.float64, get_args(hint)[1:]))
+            item, *shape = get_args(hint)
+            fields.append((name, np.int64 if item == Counts else np.float64, tuple(shape)))
     return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+@cache
+def flat_layout(protocol: type) -> np.dtype[Any]:
+    """The same bytes with no nesting: a part's fields are named `part_field`."""
+    nested = layout(protocol)
+    names, formats, offsets = zip(*_leaves(nested, "", 0), strict=True)
+    fields = {"names": names, "formats": formats, "offsets": offsets, "itemsize": nested.itemsize}
+    flat: np.dtype[Any] = np.dtype(cast(Any, fields))
+    return flat
+
+
+def _leaves(dtype: np.dtype[Any], prefix: str, start: int) -> Iterator[tuple[str, Any, int]]:
+    for name, (kind, offset, *_) in (dtype.fields or {}).items():
+        if kind.names:
+            yield from _leaves(kind, f"{prefix}{name}_", start + offset)
+        else:
+            yield prefix + name, kind, start + offset
 
 
 def by_name(table: Table, dtype: np.dtype[Any]) -> Table:

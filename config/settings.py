@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field, JsonValue, field_validator, model_va
 from config.file_options import RouteOptions, TerrainOptions
 from config.maneuver import Maneuver
 from config.section import NotNegative, Number, Positive, Section, Vector
+from config.tuning import Tuning
 from config.vehicle import Vehicle
 
 Law = Literal["slip-stanley", "gravity-stanley", "stanley", "pure-pursuit"]
@@ -263,6 +264,7 @@ class Settings(Section):
     limits: Limits = Limits()
     protective_stop: ProtectiveStop = ProtectiveStop()
     control: Control = Control()
+    tuning: Tuning = Tuning()
     maneuver: Maneuver = Maneuver()
     mqtt: Mqtt = Mqtt()
     fleet: Fleet = Fleet()

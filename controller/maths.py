@@ -6,6 +6,7 @@ from controller.jit import kernel
 
 G_M_S2 = 9.81
 TICK_S = 0.01
+CREEP_M_S = 0.03  # slower than this is a standstill
 
 Vector = tuple[float, float, float]
 
@@ -21,8 +22,8 @@ def wrap(angle_rad: float) -> float:
 
 
 @kernel
-def lagged(old: float, new: float, step: float, lag: float) -> float:
-    """One step of a first-order filter, in time or in distance."""
+def low_pass(old: float, new: float, step: float, lag: float) -> float:
+    """One step of a first-order low-pass filter, in time or in distance."""
     return old + (new - old) * step / (lag + step)
 
 

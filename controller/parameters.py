@@ -1,4 +1,4 @@
-"""The settings as the step reads them: one flat record, with the gains derived once."""
+"""The settings as the step reads them: one record, with the gains derived once."""
 
 from enum import IntEnum
 from math import radians, tan, tau
@@ -6,7 +6,9 @@ from typing import Annotated, Protocol
 
 from config.layout import Floats, Record, Three
 from config.settings import MAX_FENCE_POINTS, Settings
+from controller.estimation.states import StateTable, fill_state_table
 from controller.maths import TICK_S, Vector, to_map
+from controller.tuning import Tuning
 
 REFERENCE_WHEEL_BASE_M = 0.6
 
@@ -46,8 +48,6 @@ class Parameters(Protocol):
 
     body_from_chip: Annotated[Floats, 3, 3]
     accel_offset_m_s2: Three
-    gyro_leak: Annotated[Floats, 2]
-    gyro_leak_sigma: float
     imu_position_m: Three
     count_m: float  # a wheel's travel for one encoder count
     source: int
@@ -97,6 +97,9 @@ class Parameters(Protocol):
     handwheel_amplitude_rad: float
     threshold_g: float  # 0: none
 
+    tuning: Tuning
+    states: StateTable
+
     has_start_pose: bool
     has_saved_pose: bool
     slope_from_accelerometer: bool
@@ -109,6 +112,9 @@ def make_parameters(settings: Settings, saved_pose: Vector | None = None) -> Rec
     for fill in (_fill_vehicle, _fill_sensors, _fill_steering, _fill_drive, _fill_limits):
         fill(record.fields, settings)
     _fill_maneuver(record.fields, settings)
+    fill_state_table(record.fields.states, settings)
+    for name, value in settings.tuning:
+        setattr(record.fields.tuning, name, value)
     if saved_pose is not None:
         record.fields.has_saved_pose = True
         record.fields.saved_pose[:] = saved_pose
@@ -138,8 +144,6 @@ def _fill_sensors(fields: Parameters, settings: Settings) -> None:
         for row, value in enumerate(to_map(axis, *settings.imu.mounting_rpy_rad)):
             fields.body_from_chip[row][column] = value
     fields.accel_offset_m_s2[:] = settings.imu.accel_offset_m_s2
-    fields.gyro_leak[:] = settings.imu.gyro_leak or (0.0, 0.0)
-    fields.gyro_leak_sigma = 0.002 if settings.imu.gyro_leak else 0.013
     fields.imu_position_m[:] = settings.imu.position_m
     fields.count_m = tau * settings.vehicle.wheel_radius / settings.encoders.counts_per_turn
     fields.source = Source[settings.position.source.upper()]
@@ -163,8 +167,9 @@ def _fill_steering(fields: Parameters, settings: Settings) -> None:
     fields.steer_response_s = steering.delay_s + steering.lag_s
     fields.max_steer_rate_rad_s = steering.max_rate_rad_s
     # Tighter than the turning circle, or quicker than the servo's lag or sweep, it oscillates.
-    fields.settle_length_m = 0.34 * settings.vehicle.wheel_base / tan(lock_rad)
-    fields.settle_time_s = max(
+    scale = settings.tuning.settle_scale
+    fields.settle_length_m = scale * 0.34 * settings.vehicle.wheel_base / tan(lock_rad)
+    fields.settle_time_s = scale * max(
         0.4, 0.15 + 2.5 * fields.steer_response_s, 0.9 * lock_rad / steering.max_rate_rad_s
     )
     fields.stanley_gain_per_s = control.stanley.gain_per_s
@@ -183,7 +188,9 @@ def _fill_drive(fields: Parameters, settings: Settings) -> None:
     fields.board_holds_speed = settings.drive.mode == "speed"
     fields.drive_response_s = settings.drive.lag_s + 2 * TICK_S
     # Above 6 /s the wheels wind up against soft tyres and oscillate; a slow drive allows less.
-    fields.speed_gain_per_s = min(6.0, 0.45 / fields.drive_response_s)
+    fields.speed_gain_per_s = min(
+        settings.tuning.max_speed_gain_per_s, 0.45 / fields.drive_response_s
+    )
     fields.brake_force_n = settings.brake.max_force_n
     fields.brake_engage_s = settings.brake.engage_s
     fields.brake_release_s = settings.brake.release_s

@@ -58,6 +58,8 @@ class Reason(IntEnum):
     THRESHOLD_REACHED = 51
     SPEED_NOT_REACHED = 52
     NEEDS_BRAKE = 55
+    HEADING_UNCERTAIN = 56
+    ESTIMATE_RESTARTED = 57
 
 
 class Caution(IntEnum):
@@ -67,6 +69,14 @@ class Caution(IntEnum):
     WHEEL_SLIP = 2
     FIXES_REJECTED = 4
     NO_RTK = 8
+    VIBRATION = 16
+    IMU_CLIPPING = 32
+    HEADINGS_REJECTED = 64
+    ANTENNAS_ASKEW = 128
+    GYRO_DOUBTED = 256  # the wheels and the steering do not bear out its turn
+    HANDLED = 512  # braked, yet lifted, pushed or turned
+    ESTIMATE_RESTARTED = 1024  # in the last few seconds
+    BRAKE_SLIPS = 2048
 
 
 Finding = tuple[Reason, float]  # and the figure that its text quotes
@@ -103,7 +113,8 @@ TEXTS = {
     ),
     Reason.TILT: "Tilted {:.1f}°, past limits.tilt_rad. Move it to gentler ground and send reset.",
     Reason.CROSS_TRACK: (
-        "{:.2f} m off the route, past limits.cross_track_m. Move it back and send reset."
+        "The nose or tail is {:.2f} m off the route, past limits.cross_track_m. Move it back. "
+        "In fault, then send reset."
     ),
     Reason.NOT_ARMED: (
         "The microcontroller cut the drive, after a reset or a gap in commands. Send reset."
@@ -139,6 +150,14 @@ TEXTS = {
     Reason.HEADING_WRONG: (
         "The heading was wrong by {:.0f}°, and is now corrected. Turn the vehicle along the "
         "route if need be, then send resume."
+    ),
+    Reason.HEADING_UNCERTAIN: (
+        "The vehicle turned without rolling, or its gyro erred, and there are no fixes to find "
+        "the heading by. Send set_pose, then start."
+    ),
+    Reason.ESTIMATE_RESTARTED: (
+        "The IMU and the wheels disagreed for too long, so slope and speed were measured afresh. "
+        "Check the position, then send resume."
     ),
     Reason.ROUTE_CHANGED: "Another route was loaded. Send start to drive it.",
     Reason.LOOP_OVERRUN: (

@@ -57,6 +57,7 @@ class Inputs(Protocol):
 
     imu_count: int
     imu_lost: int
+    imu_clipped: int  # samples at the end of the chip's range, which were left out
     imu_t_s: Annotated[Floats, MAX_IMU_SAMPLES]
     imu_accel_m_s2: Annotated[Floats, MAX_IMU_SAMPLES, 3]  # uncalibrated, in the chip's axes
     imu_gyro_rad_s: Annotated[Floats, MAX_IMU_SAMPLES, 3]
@@ -79,6 +80,7 @@ class Inputs(Protocol):
     command: int
     command_values: Three
 
+    has_temperature: bool
     has_fix: bool
     has_battery: bool
     has_board: bool  # the wheels and the three board_ flags are fresh
@@ -88,6 +90,7 @@ class Inputs(Protocol):
     estop: bool
     operator_lost: bool  # the process that carries stop commands has gone quiet
     broker_lost: bool  # for longer than the settings allow
+    observing: bool  # something else drives, so the step's commands say nothing of the motion
 
 
 class Outputs(Protocol):
@@ -128,8 +131,10 @@ class Outputs(Protocol):
     gyro_bias_rad_s: Three
     gyro_scale: float
     gyro_leak: Annotated[Floats, 2]  # the share of yaw rate that shows as roll and pitch rate
+    gyro_warming_rad_s_per_c: Three
     effective_mass_kg: float
     fix_latency_s: float
+    heading_offset_rad: float  # how far to the left of the nose the second antenna's heading is
 
     payload_kg: float
     payload_height_m: float
@@ -140,6 +145,13 @@ class Outputs(Protocol):
     fix_age_s: float  # since one was believed
     fix_quality: int  # of the last that came
     battery_v: float  # 0: not known
+    vibration_m_s2: float  # RMS, on the accelerometer's worst axis
+    slip_m_s: float  # the wheels' speed less the ground's
+    clipped_samples: int  # these five count from the start
+    doubted_wheel_speeds: int
+    rejected_fixes: int
+    rejected_headings: int
+    estimate_restarts: int
 
     maneuver_phase: int  # this block is zero except in a maneuver
     handwheel_rad: float

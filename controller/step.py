@@ -1,39 +1,29 @@
 """The step: one Inputs record in, one Outputs record out, and nothing else consulted."""
 
-from math import isfinite, sqrt
+from math import isfinite
 
 from config.layout import Floats, Table
+from controller.chassis.ackermann import allocate, commanded_curvature_per_m, forget_steering
 from controller.chassis.payload import carry
-from controller.estimation.estimator import estimate, position_sigma_m
+from controller.estimation.estimator import run_estimator, take_pose
+from controller.estimation.pose import Pose
 from controller.estimation.sensing import sense
 from controller.jit import entry, kernel
 from controller.parameters import Parameters
-from controller.reasons import Caution, Reason
+from controller.reasons import Reason
 from controller.records import Inputs, Mode, Outputs
-from controller.route.ground import follow_ground, map_disagrees
-from controller.route.tracking import track
+from controller.report import report
+from controller.route.ground import follow_ground
+from controller.route.records import Station
+from controller.route.tracking import assumed_pose, note_goal, take_move, take_route, track
 from controller.route.trajectory import Trajectory
-from controller.speed.phases import drive
-from controller.state import (
-    FIX_LATENCY,
-    GYRO_BIAS,
-    GYRO_ERROR,
-    PITCH,
-    ROLL,
-    SIDE_COMPLIANCE,
-    SIDE_SPEED,
-    SPEED,
-    WHEEL_ERROR,
-    YAW,
-    Phase,
-    State,
-    X,
-    Y,
-)
+from controller.speed.phases import cut_drive, run_drive
+from controller.speed.records import Phase
+from controller.state import State
 from controller.steering.steer import steer
-from controller.supervision.maneuver import report_maneuver
-from controller.supervision.monitors import lacks_rtk
-from controller.supervision.supervisor import supervise, take_route
+from controller.supervision.modes import set_mode
+from controller.supervision.monitors import run_monitors
+from controller.supervision.supervisor import supervise
 
 
 @entry
@@ -57,110 +47,58 @@ def step(
 def _tick(
     parameters: Parameters, trajectory: Trajectory, state: State, inputs: Inputs, outputs: Outputs
 ) -> None:
-    carry(parameters, state.payload_kg, state.payload_height_m)
-    sense(parameters, state, inputs)
-    estimate(parameters, state, inputs)
-    take_route(parameters, trajectory, state, inputs)
-    follow_ground(parameters, trajectory, state)
-    track(trajectory, state)
+    carry(parameters, state.supervisor.payload_kg, state.supervisor.payload_height_m)
+    _note_what_was_sent(parameters, state, inputs)
+    sense(parameters, state.sensors, inputs)
+    run_estimator(parameters, state.estimate, state.sensors, state.sent, inputs)
+    _follow_route(parameters, trajectory, state, inputs)
+    run_monitors(parameters, trajectory, state, inputs)
     outputs.verdict, outputs.verdict_value = supervise(parameters, trajectory, state, inputs)
-    drive(parameters, trajectory, state)
+    _take_requests(parameters, trajectory, state)
+    run_drive(parameters, trajectory, state)
+    note_goal(state.tracking, state.drive.reached_goal)
     steer(parameters, trajectory, state)
-    if not isfinite(state.force_n + state.steer_rad):
+    allocate(parameters, state)
+    if not isfinite(state.drive.force_n + state.chassis.steer_rad):
         _fail_safe(state)
-    outputs.tick, outputs.t_s = inputs.tick, state.t_s
-    _report_command(state, outputs)
-    _report_pose(state, outputs)
-    _report_route(parameters, trajectory, state, outputs)
-    _report_learning(state, outputs)
-    _report_health(state, outputs)
-    report_maneuver(parameters, state, outputs)
-    outputs.warnings = _warnings(parameters, state)
+    outputs.tick = inputs.tick
+    report(parameters, trajectory, state, outputs)
+
+
+@kernel
+def _note_what_was_sent(parameters: Parameters, state: State, inputs: Inputs) -> None:
+    """This is all that the estimator learns of the stages after it."""
+    sent = state.sent
+    sent.force_n, sent.brake = state.drive.force_n, state.drive.phase != Phase.ROLLING
+    sent.curvature_per_m = commanded_curvature_per_m(parameters, state.estimate, state.chassis)
+    sent.motion_requested, sent.observing = state.supervisor.going, inputs.observing
+
+
+@kernel
+def _follow_route(
+    parameters: Parameters, trajectory: Trajectory, state: State, inputs: Inputs
+) -> None:
+    estimate, tracking = state.estimate, state.tracking
+    take_route(trajectory, tracking, inputs.route_number, state.supervisor.at_stop)
+    pose, located = assumed_pose(parameters, trajectory, tracking, estimate)
+    take_pose(parameters, estimate, pose, located.value)
+    follow_ground(parameters, trajectory, state.ground, estimate, state.sensors.dt_s)
+    track(trajectory, tracking, estimate)
+
+
+@kernel
+def _take_requests(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
+    """Hand the supervisor's pose to the estimator, and its place on the route to the tracker."""
+    requests, estimate = state.supervisor.requests, state.estimate
+    pose = Pose(requests.pose[0], requests.pose[1], requests.pose[2])
+    take_pose(parameters, estimate, pose, requests.located)
+    station = Station(requests.leg, requests.along_m)
+    take_move(trajectory, state.tracking, estimate, requests.move, station)
 
 
 @kernel
 def _fail_safe(state: State) -> None:
     """No known input leads here. If one does, it still must not reach the motor."""
-    state.mode, state.reason, state.phase = Mode.FAULT, Reason.BAD_VALUE, Phase.PARKED
-    state.force_n = state.steer_rad = state.mass_kg = state.trim_rad = 0.0
-    state.servo_rad = state.smooth_servo_rad = state.smooth_bank = 0.0
-    state.steer_history_rad[:] = 0.0
-
-
-@kernel
-def _report_command(state: State, outputs: Outputs) -> None:
-    outputs.mode = state.mode
-    outputs.reason, outputs.reason_value = state.reason, state.reason_value
-    outputs.steer_rad, outputs.gravity_steer_rad = state.steer_rad, state.gravity_steer_rad
-    outputs.force_n = state.force_n
-    outputs.brake = state.phase != Phase.ROLLING
-    outputs.arm = state.phase == Phase.PRELOADING and not state.board_armed
-    outputs.parked = state.phase == Phase.PARKED
-    outputs.payload_kg, outputs.payload_height_m = state.payload_kg, state.payload_height_m
-    outputs.speed_limit_m_s = state.speed_limit_m_s
-
-
-@kernel
-def _report_pose(state: State, outputs: Outputs) -> None:
-    belief = state.belief
-    for axis, metres in enumerate((belief[X], belief[Y], state.height_m)):
-        outputs.position_m[axis] = metres
-    for axis, index in enumerate((ROLL, PITCH, YAW)):
-        outputs.rpy_rad[axis] = belief[index]
-    for axis, angle_rad in enumerate((state.ground_roll_rad, state.ground_pitch_rad, belief[YAW])):
-        outputs.ground_rpy_rad[axis] = angle_rad
-    for wheel in range(4):
-        outputs.contacts_m[wheel] = state.contacts_m[wheel]
-    outputs.twist_m, outputs.on_map = state.twist_m, state.on_map
-    outputs.speed_m_s, outputs.side_speed_m_s = belief[SPEED], belief[SIDE_SPEED]
-    outputs.position_sigma_m = position_sigma_m(state)
-    outputs.heading_sigma_rad = sqrt(state.covariance[YAW, YAW])
-    outputs.has_position = state.has_position
-    outputs.heading_confirmed = state.heading_confirmed
-
-
-@kernel
-def _report_route(
-    parameters: Parameters, trajectory: Trajectory, state: State, outputs: Outputs
-) -> None:
-    outputs.progress_m = (
-        trajectory.legs[state.leg].start_m + state.along_m if state.on_route else 0.0
-    )
-    outputs.route_number, outputs.lap = state.route_number, state.lap
-    outputs.stop = trajectory.legs[state.leg].stop if state.at_stop else 0
-    outputs.cross_track_m = state.cross_track_m
-    outputs.target_speed_m_s = state.direction * state.target_m_s
-    if parameters.board_holds_speed:  # its loop learns of a hill only by rolling back down it
-        outputs.target_speed_m_s += state.direction * parameters.speed_gain_per_s * state.retreat_m
-
-
-@kernel
-def _report_learning(state: State, outputs: Outputs) -> None:
-    belief = state.belief
-    outputs.rear_compliance_rad_per_g = belief[SIDE_COMPLIANCE]
-    outputs.steering_offset_rad = state.steering_offset_rad
-    outputs.wheel_scale = 1 + belief[WHEEL_ERROR]
-    for axis in range(3):
-        outputs.gyro_bias_rad_s[axis] = belief[GYRO_BIAS + axis]
-    for axis in range(2):
-        outputs.gyro_leak[axis] = belief[GYRO_ERROR + axis]
-    outputs.gyro_scale = 1 / (1 - belief[GYRO_ERROR + 2])
-    outputs.effective_mass_kg = state.mass_kg
-    outputs.fix_latency_s = belief[FIX_LATENCY]
-
-
-@kernel
-def _report_health(state: State, outputs: Outputs) -> None:
-    outputs.imu_age_s, outputs.board_age_s = state.imu_age_s, state.board_age_s
-    outputs.fix_age_s, outputs.fix_quality = state.fix_age_s, state.fix_quality
-    outputs.battery_v, outputs.had_fix = state.battery_v, state.had_fix
-
-
-@kernel
-def _warnings(parameters: Parameters, state: State) -> int:
-    return (
-        Caution.MAP_DISAGREES.value * map_disagrees(state)
-        + Caution.WHEEL_SLIP.value * state.slipping
-        + Caution.FIXES_REJECTED.value * (state.rejected_fixes > 0)
-        + Caution.NO_RTK.value * lacks_rtk(parameters, state)
-    )
+    set_mode(state.supervisor, Mode.FAULT, (Reason.BAD_VALUE, 0.0))
+    cut_drive(state.drive)
+    forget_steering(state.chassis)

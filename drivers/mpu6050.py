@@ -75,6 +75,10 @@ class _StreamError(Exception):
     """What is in the FIFO cannot be trusted."""
 
 
+def _is_clipped(frame: Frame) -> bool:
+    return max(map(abs, frame)) >= RAIL_COUNTS
+
+
 class Mpu6050:
     """Call poll() about every 10 ms. `problem` is empty while samples flow.
 
@@ -202,14 +206,14 @@ class Mpu6050:
         stamped = zip(stamps_s, frames, strict=True)
         samples = [self._sample(t_s, frame) for t_s, frame in stamped if self._is_measured(frame)]
         samples = samples[-MAX_BATCH:]
-        return ImuBatch(samples, missing + count - len(samples))
+        return ImuBatch(samples, missing + count - len(samples), sum(map(_is_clipped, frames)))
 
     def _is_measured(self, frame: Frame) -> bool:
         """Dropping the rest rides through one shock, and turns a lasting fault into silence."""
         repeated, self._last_frame = frame == self._last_frame, frame
         if repeated:  # noise alone is some counts on every axis
             self.problem = REPEATING
-        elif max(map(abs, frame)) >= RAIL_COUNTS:
+        elif _is_clipped(frame):
             self.problem = "the IMU is driven past its range: mount it on something softer"
         else:
             self.problem = ""

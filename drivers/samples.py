@@ -12,12 +12,13 @@ class ImuSample(NamedTuple):
     t_s: float
     accel_m_s2: Vector
     gyro_rad_s: Vector
-    temperature_c: float
+    temperature_c: float | None = None  # None where it is not measured
 
 
 class ImuBatch(NamedTuple):
     samples: list[ImuSample]
     lost: int = 0
+    clipped: int = 0  # of those lost, how many were at the end of the range
 
 
 class Quality(IntEnum):

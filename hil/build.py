@@ -50,7 +50,9 @@ class Build(Section):
                 settings = settings.model_copy(update={name: section})
         return settings
 
-    def chip(self, errors: ImuErrors, rng: np.random.Generator) -> ImuEmulator:
+    def chip(
+        self, errors: ImuErrors, rng: np.random.Generator, temperature_c: float
+    ) -> ImuEmulator:
         x, y, z = (tuple(row) for row in np.multiply(errors.accel_gain, self.accel_scale).tolist())
         errors = replace(
             errors,
@@ -60,7 +62,7 @@ class Build(Section):
             gyro_noise_rad_s_per_root_hz=errors.gyro_noise_rad_s_per_root_hz
             * self.imu_noise_factor,
         )
-        chip = ImuEmulator(errors, rng, self.imu_id)
+        chip = ImuEmulator(errors, rng, self.imu_id, temperature_c)
         if self.imu_damaged_axis:
             chip.self_test_shares[get_args(Axis).index(self.imu_damaged_axis)] = 0.5
         return chip

@@ -5,6 +5,7 @@ from math import inf, radians
 from drivers.samples import Quality
 from hil.cues import Cues
 from hil.devices.board import BoardEmulator
+from hil.devices.engine import Engine
 from hil.devices.imu_mount import ImuMount
 from hil.devices.locator import LocatorEmulator
 from hil.devices.receiver import ReceiverEmulator
@@ -20,6 +21,7 @@ STEP_S = 0.005
 SHOCK_M_S2 = 200.0
 GYRO_JUMP_RAD_S = radians(30)
 SERVO_PERIOD_US = 20_000
+WARMING_TIME_S = 120.0
 
 
 class Rig:
@@ -29,10 +31,14 @@ class Rig:
         settings = self._build.laid_over(settings)
         self.plant = Plant(world)
         self.score = Score(world.route, settings.vehicle.wheel_base)
-        self._mount = ImuMount(settings.imu, seed, world.scenario.truth)
+        true = world.scenario.truth
+        self._mount = ImuMount(settings.imu, seed, true)
         self.imu_errors = self._mount.errors
-        self.imu = self._build.chip(self.imu_errors, random_stream(seed, "imu"))
-        self.imu.temperature_c = world.scenario.truth.imu_temperature_c
+        self.imu = self._build.chip(
+            self.imu_errors, random_stream(seed, "imu"), true.imu_temperature_c
+        )
+        self.engine = Engine(true.shake_m_s2, true.shake_hz, random_stream(seed, "engine"))
+        self._warming_left_c = true.warming_c
         self.board = BoardEmulator(settings.encoders.counts_per_turn, random_stream(seed, "board"))
         self.receiver: ReceiverEmulator | None = None
         self.locator: LocatorEmulator | None = None
@@ -58,7 +64,7 @@ class Rig:
         self._clear_s: dict[FaultKind, float] = {}
         self._counted_rad = [0.0, 0.0]
         self._settings = self._build.laid_over(world.built)
-        self._steer_gain = world.scenario.truth.steer_gain
+        self._steer_gain = true.steer_gain
         self._steps = 0
 
     @property
@@ -90,6 +96,7 @@ class Rig:
         self.score.add(self.plant.truth_array)
         self._observer.advance(STEP_S)
 
+        self._warm()
         self._feel()
         self._count(
             truth.wheel_angles_rad[REAR_LEFT] - before_rad[0],
@@ -137,13 +144,19 @@ class Rig:
         brake_on = board.brake_on != self._build.brake_inverted
         return steer_rad, level, brake_on or FaultKind.BRAKE_STUCK_ON in faults
 
+    def _warm(self) -> None:
+        rise_c = self._warming_left_c * STEP_S / WARMING_TIME_S
+        self._warming_left_c -= rise_c
+        self.imu.temperature_c += rise_c
+
     def _feel(self) -> None:
         accel_m_s2, gyro_rad_s = self._mount.motion(self.plant.truth, STEP_S)
         if FaultKind.IMU_CLIPPED in self.faults:
             accel_m_s2 = (accel_m_s2[0] + SHOCK_M_S2, accel_m_s2[1], accel_m_s2[2])
         if FaultKind.GYRO_JUMP in self.faults:
             gyro_rad_s = (gyro_rad_s[0], gyro_rad_s[1], gyro_rad_s[2] + GYRO_JUMP_RAD_S)
-        self.imu.advance(STEP_S, accel_m_s2, gyro_rad_s)
+        for motion in self.engine.shaken(STEP_S, accel_m_s2, gyro_rad_s):
+            self.imu.advance(*motion)
 
     def _count(self, left_rad: float, right_rad: float) -> None:
         """Turn the encoders by as much as their wheels have turned."""

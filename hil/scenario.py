@@ -94,7 +94,10 @@ class TrueVehicle(Section):
     imu: Literal["calibrated", "uncalibrated", "perfect"] = "calibrated"
     imu_tilt_deg: tuple[Number, Number] = (0.0, 0.0)  # roll and pitch, beyond its mounting
     imu_offset_mg: Vector | None = None  # of the accelerometer, in place of the part's own
-    imu_temperature_c: Annotated[Number, Field(ge=-40, le=85)] = 30.0
+    imu_temperature_c: Annotated[Number, Field(ge=-40, le=85)] = 30.0  # at power-on
+    warming_c: Annotated[Number, Field(ge=-40, le=40)] = 0.0  # of the IMU, from then on
+    shake_m_s2: Annotated[Number, Field(ge=0, le=1000)] = 0.0  # an engine's, at its peak
+    shake_hz: Annotated[Number, Field(gt=0, le=400)] = 30.0
     wheel_scale: Annotated[Number, Field(ge=0.5, le=2)] | None = None  # of the radius
     steer_gain: Positive = 1.0
 

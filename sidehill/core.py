@@ -55,11 +55,13 @@ class Core:
         inputs, samples = self.inputs.fields, batch.samples[-MAX_IMU_SAMPLES:]
         inputs.imu_count = len(samples)
         inputs.imu_lost = batch.lost + len(batch.samples) - len(samples)
+        inputs.imu_clipped = batch.clipped
         for index, sample in enumerate(samples):
             inputs.imu_t_s[index] = sample.t_s
             inputs.imu_accel_m_s2[index] = sample.accel_m_s2
             inputs.imu_gyro_rad_s[index] = sample.gyro_rad_s
-            inputs.imu_temperature_c = sample.temperature_c
+            if sample.temperature_c is not None:
+                inputs.has_temperature, inputs.imu_temperature_c = True, sample.temperature_c
 
     def add_board(self, reading: BoardReading | None, bad_frames: int = 0) -> None:
         inputs = self.inputs.fields
@@ -94,6 +96,10 @@ class Core:
     def add_links(self, operator_lost: bool, broker_lost: bool = False) -> None:
         inputs = self.inputs.fields
         inputs.operator_lost, inputs.broker_lost = operator_lost, broker_lost
+
+    def mark_observing(self) -> None:
+        """Tell the step that something else drives on this tick, and its commands go nowhere."""
+        self.inputs.fields.observing = True
 
     def step(self) -> Outputs:
         inputs, outputs = self.inputs.fields, self.outputs.fields

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from config.route import Stop
 from controller.reasons import Caution, Reason, explain
 from controller.records import Command, Inputs, Mode, Outputs
+from sidehill.cautions import SENTENCES
 
 WARNING_SPACING_S = 5.0
 # A dead-man, a start that waits for a fix and a service that is ending ask on every tick.
@@ -58,7 +59,8 @@ class EventWatch:
             due = outputs.t_s - self._warned_s.get(caution, -1e18) > WARNING_SPACING_S
             if due and outputs.warnings & ~self._warnings & caution:
                 self._warned_s[caution], code = outputs.t_s, caution.name.lower()
-                events.append(Event(outputs.t_s, "warning", code, f"Warning: {code}."))
+                text = f"Warning: {code}. {SENTENCES[caution]}"
+                events.append(Event(outputs.t_s, "warning", code, text))
         return events
 
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from controller.reasons import Caution, explain
+from controller.reasons import explain
 from controller.records import Mode, Outputs
+from sidehill import cautions
 
 VERSION = 1
 DECIMALS = 5
@@ -19,7 +20,7 @@ def state(outputs: Outputs) -> dict[str, Any]:
         "version": VERSION,
         "tick": outputs.tick,
         **outcome(outputs),
-        "warnings": [caution.name.lower() for caution in Caution if outputs.warnings & caution],
+        "warnings": cautions.codes(outputs.warnings),
         **_fields(
             outputs,
             "t_s position_m rpy_rad speed_m_s side_speed_m_s position_sigma_m heading_sigma_rad "
@@ -32,7 +33,8 @@ def state(outputs: Outputs) -> dict[str, Any]:
         "learned": _fields(
             outputs,
             "rear_compliance_rad_per_g steering_offset_rad wheel_scale gyro_bias_rad_s "
-            "gyro_scale gyro_leak effective_mass_kg fix_latency_s",
+            "gyro_scale gyro_leak gyro_warming_rad_s_per_c effective_mass_kg fix_latency_s "
+            "heading_offset_rad",
         ),
     }
 

@@ -11,6 +11,7 @@ from config.errors import InputError
 from config.files import first_bytes
 from config.loading import load_settings
 from sidehill.events import Event
+from sidehill.logs.doubts import Doubts
 from sidehill.logs.export import csv_export
 from sidehill.logs.imported import ImportedDrive
 from sidehill.logs.playback import Playback, Played
@@ -62,8 +63,8 @@ def play(
     wanted: Wanted,
     tell: Callable[[str], None],
     advance: Callable[[float], None],
-) -> None:
-    trace = Trace()
+) -> Doubts:
+    trace, doubts = Trace(), Doubts()
     with ExitStack() as stack:
         commands = isinstance(source, Playback)
         export = wanted.out and stack.enter_context(csv_export(wanted.out, commands))
@@ -75,6 +76,7 @@ def play(
             if publisher:
                 publisher.add(item)
             if isinstance(item, Played):
+                doubts.add(item.outputs)
                 if export:
                     export(item.outputs)
                 if wanted.report:
@@ -84,3 +86,4 @@ def play(
                 trace.note(item.t_s, item.text)
     if wanted.report and source.ticks:
         write_replay_report(wanted.report, trace, name, source)
+    return doubts

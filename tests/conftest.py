@@ -20,6 +20,7 @@ QUICK_MODULES = {
     TESTS / name
     for name in (
         "controller/test_cusps.py",
+        "controller/test_ownership.py",
         "controller/test_path.py",
         "controller/test_published_laws.py",
         "controller/test_step.py",

@@ -159,6 +159,32 @@ control:
     look_ahead_m: 0.35
     look_ahead_s: 0.2     # times the speed, added to that
 
+tuning:                   # nobody has to touch these. Try a change first with `replay --set`
+  gyro_drift_rad_s: 0.00011        # how far the yaw gyro's bias may wander in a second
+  gyro_warming_rad_s_per_c: 0.0005 # how far a gyro's bias may move for each degree, until learned
+  wheel_noise_m_s: 0.015           # the least error assumed of one wheel speed
+  wheel_latency_s: 0               # how much older the wheels' counts are than their stamps
+  slip_length_m: 1.5               # the distance over which slip that has no known cause fades
+  restart_after_s: 5               # the estimate restarts when wheels and IMU disagree this long
+  fix_gate_sigmas: 5               # a fix further off than this is rejected
+  fix_lasting_s: 2                 # rejected fixes that last this long pause the vehicle
+  max_heading_offset_rad: 0.07     # a second antenna that is more askew than this warns
+  max_vibration_m_s2: 2.5          # RMS on any axis; more than this warns
+  crawl_m_s: 0.25                  # the speed while the heading or the fixes are in doubt
+  rough_ground_rad: 0.007          # ground that rocks the body by more than this is rough
+  rough_speed_share: 0.8           # of the speed, on rough ground
+  soft_patch_rad: 0.03             # tyres that suddenly slide downhill by this angle have met one
+  soft_speed_share: 0.58           # of the speed, until two metres past it
+  max_slip_angle_rad: 0.06         # it slows for a turn that would make the tyres slip by more
+  max_speed_gain_per_s: 6          # lower it if the speed oscillates
+  settle_scale: 1                  # raise it if the steering weaves
+  roll_back_m: 0.04                # for rolled_back
+  brake_slip_m: 0.02               # for brake_slips
+  stall_s: 2.5                     # for stalled
+  over_target_m_s: 0.6             # for overspeed
+  max_steer_gap_rad: 0.17          # for steering_stuck
+  max_gyro_gap_rad_s: 0.14         # for gyro_disagrees
+
 maneuver:                 # `sidehill maneuver sis`. See docs/maneuver.md
   start_s: 2              # it stands for this long before each run
   speeds: [0.5, 1.5]      # a run at each; in m/s, or with a unit: [50 mph, 80 km/h]

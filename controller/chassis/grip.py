@@ -1,17 +1,22 @@
 """What the brake and the tyres allow on a given slope. The plan and the step share it."""
 
-from math import cos, sin, sqrt, tan
+from math import atan, cos, sin, sqrt, tan
 
 from config.layout import Floats, Table
 from controller.jit import entry, kernel
 from controller.maths import G_M_S2, TICK_S
 from controller.parameters import Parameters
+from controller.route.records import Ground
 
 STOPPING_SHARE = 0.85  # of the stop distance, since mass and friction are never known exactly
 CORNERING_SHARE = 0.6  # of the friction, or of the side load that would tip it over
 MIN_CORNERING_M_S2 = 0.15
 MIN_SLOPE_SPEED_M_S = 0.2
 MAX_UNBRAKED_G = 0.0175  # 1°: soft ground holds more, but is not to be relied on
+EASE_S = 0.25
+MAX_LEAD_M_S = 0.3  # a target that runs away from the vehicle only spins its wheels
+HALT_M_S2 = 1.0
+URGENT_HALT_M_S2 = 2.0
 
 
 @kernel
@@ -53,6 +58,32 @@ def braking_m_s2(
     brake_g = parameters.brake_force_n / (parameters.mass_kg * G_M_S2)
     holding_g = min(brake_g, rear_grip_g(parameters, direction, roll_rad, pitch_rad))
     return G_M_S2 * (holding_g - direction * sin(pitch_rad))
+
+
+@kernel
+def gaining_m_s2(parameters: Parameters) -> float:
+    """How fast it gathers speed, given that the target may lead it by only so much."""
+    return min(parameters.accel_m_s2, MAX_LEAD_M_S / (EASE_S + parameters.drive_response_s))
+
+
+@kernel
+def spare_grip_m_s2(
+    parameters: Parameters, ground: Ground, direction: float, pitch_rad: float
+) -> float:
+    """The deceleration at which the rear tyres let go, under their present side load."""
+    tyres = braking_m_s2(parameters, direction, atan(ground.smooth_side_load_g), pitch_rad)
+    return tyres + G_M_S2 * parameters.rolling_resistance
+
+
+@kernel
+def halting_m_s2(parameters: Parameters, ground: Ground, direction: float, urgent: bool) -> float:
+    """As hard as the stop distance needs, but leaving the tyres the grip to hold their line."""
+    tyres = spare_grip_m_s2(parameters, ground, direction, ground.smooth_pitch_rad)
+    motor = parameters.max_force_n / parameters.mass_kg
+    motor -= direction * G_M_S2 * sin(ground.smooth_pitch_rad)
+    needed = parameters.max_speed_m_s**2 / (1.5 * parameters.stop_distance_m)
+    wanted = max(URGENT_HALT_M_S2 if urgent else HALT_M_S2, needed)
+    return max(min(0.8 * tyres, 0.8 * motor, wanted), 1.5 * parameters.accel_m_s2)
 
 
 @kernel

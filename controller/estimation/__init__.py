@@ -1,1 +1,1 @@
-"""An extended Kalman filter for pose, slope, speed and the errors of sensors and tyres."""
+"""Where the vehicle is, how it stands and how fast it goes, from its sensors alone."""

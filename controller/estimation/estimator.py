@@ -1,66 +1,77 @@
-"""One tick of the estimator. It runs in every mode."""
+"""One tick of the estimator. It runs in every mode, and knows only the commands that were sent."""
 
-from math import hypot, isfinite, sqrt
+from math import isfinite
 
 from controller.estimation.fixes import use_fix
-from controller.estimation.motion import predict
-from controller.estimation.pose import follow_guess, set_pose
+from controller.estimation.gyro_check import check_gyro
+from controller.estimation.headings import follow_travel
+from controller.estimation.kalman import is_sound, keep_in_bounds
+from controller.estimation.motion import base_velocity_m_s, predict
+from controller.estimation.pose import GUESS_SIGMA_RAD, Pose, guess_heading, set_pose
+from controller.estimation.records import Estimate, Located, Sensors, Sent, Startup
 from controller.estimation.rest import measure_gyro_bias, watch_rest
-from controller.estimation.states import begin, keep_in_bounds
-from controller.estimation.wheels import use_wheels
+from controller.estimation.restart import begin, forget_all, restart_if_lost
+from controller.estimation.slip import watch_slip
+from controller.estimation.slip_noise import add_slip_noise
+from controller.estimation.states import PITCH, ROLL, SIDE_COMPLIANCE, SKID, YAW, X, Y
+from controller.estimation.wheels import side_load_g, use_wheels
 from controller.jit import kernel
 from controller.parameters import Parameters
 from controller.records import Inputs
-from controller.state import BELIEFS, State, X, Y
 
 
 @kernel
-def estimate(parameters: Parameters, state: State, inputs: Inputs) -> None:
-    if parameters.has_start_pose and state.running_s == state.dt_s:
-        pose = parameters.start_pose
-        set_pose(parameters, state, pose[0], pose[1], pose[2])
-    if not state.estimating:
-        if state.has_imu and state.has_wheel_speed:
-            begin(parameters, state)
-        return
-    watch_rest(state)
-    predict(parameters, state)
-    use_wheels(parameters, state)
-    measure_gyro_bias(state)
-    follow_guess(parameters, state)
-    use_fix(parameters, state, inputs)
-    if _is_sound(state):
-        keep_in_bounds(state)
-    else:
-        _start_again(state)
+def run_estimator(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent, inputs: Inputs
+) -> None:
+    estimate.restarted = estimate.overruled = estimate.unsound = False
+    estimate.restarted_s -= sensors.dt_s
+    estimate.fixes.age_s += sensors.dt_s
+    if sensors.running_s == sensors.dt_s and (parameters.has_start_pose or sent.observing):
+        start = parameters.start_pose
+        set_pose(parameters, estimate, Pose(start[0], start[1], start[2]))
+    if estimate.startup != Startup.WAITING:
+        _predict_and_correct(parameters, estimate, sensors, sent, inputs)
+    elif sensors.imu.seen and sensors.wheels.has_speed:
+        begin(parameters, estimate, sensors, sent)
+    if not (is_sound(estimate.filter) and isfinite(estimate.height_m)):
+        forget_all(estimate)
+    keep_in_bounds(estimate.filter, parameters.states)
+    _publish(estimate)
+    watch_slip(parameters, estimate, sensors, sent)
 
 
 @kernel
-def position_sigma_m(state: State) -> float:
-    """The standard deviation of the position in its worst direction."""
-    east, north = state.covariance[X, X], state.covariance[Y, Y]
-    return sqrt((east + north) / 2 + hypot((east - north) / 2, state.covariance[X, Y]))
+def _predict_and_correct(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent, inputs: Inputs
+) -> None:
+    watch_rest(estimate, sensors, sent)
+    predict(parameters, estimate, sensors, sent)
+    add_slip_noise(parameters, estimate, sensors, sent)
+    check_gyro(parameters, estimate, sensors, sent)
+    use_wheels(parameters, estimate, sensors, sent)
+    measure_gyro_bias(parameters, estimate, sensors, sent)
+    follow_travel(parameters, estimate, sensors.dt_s)
+    use_fix(parameters, estimate, sensors, sent, inputs)
+    restart_if_lost(parameters, estimate, sensors)
 
 
 @kernel
-def _is_sound(state: State) -> bool:
-    for index in range(BELIEFS):
-        if not (abs(state.belief[index]) < 1e9 and 0 <= state.covariance[index, index] < 1e18):
-            return False
-    return isfinite(state.height_m)
+def take_pose(parameters: Parameters, estimate: Estimate, pose: Pose, located: int) -> None:
+    """Take a whole pose that was given, or a heading that was guessed. NOWHERE is neither."""
+    if located == Located.HEADING_GIVEN:
+        set_pose(parameters, estimate, pose)
+    elif located == Located.HEADING_GUESSED:
+        guess_heading(parameters, estimate, pose.yaw_rad, GUESS_SIGMA_RAD)
+    if located != Located.NOWHERE:
+        _publish(estimate)
 
 
 @kernel
-def _start_again(state: State) -> None:
-    """Nothing that it knew can be trusted, its position least of all."""
-    state.belief[:] = 0.0
-    state.covariance[:] = 0.0
-    state.odometry[:] = 0.0
-    state.smooth_accel_m_s2[:] = 0.0
-    state.history_count = 0
-    state.height_m = state.slip_m_s = state.side_surprise = state.wheel_split_m_s = 0.0
-    state.speed_pull_m_s = state.pitch_pull_rad = 0.0
-    state.yaw_rate_rad_s = state.pitch_rate_rad_s = 0.0
-    state.estimating = state.gyro_measured = state.had_fix = state.has_anchor = False
-    state.has_position = state.has_heading = state.heading_confirmed = False
-    state.bad_value = True
+def _publish(estimate: Estimate) -> None:
+    mean = estimate.filter.mean
+    estimate.x_m, estimate.y_m, estimate.yaw_rad = mean[X], mean[Y], mean[YAW]
+    estimate.pitch_rad, estimate.roll_rad = mean[PITCH], mean[ROLL]
+    estimate.speed_m_s, estimate.side_speed_m_s = base_velocity_m_s(estimate)
+    estimate.side_compliance_rad_per_g, estimate.skid_m_s = mean[SIDE_COMPLIANCE], mean[SKID]
+    estimate.side_load_g = side_load_g(estimate)

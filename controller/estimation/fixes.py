@@ -1,104 +1,104 @@
 """Position fixes, which are late, measure an antenna that swings with the slope, and may lie."""
 
 from math import cos, hypot, sin, sqrt
-from typing import NamedTuple
 
-from controller.estimation.kalman import fuse, loosen, new_measurement, residual_variance
-from controller.estimation.pose import antenna_lever_m, check_guess, move_to_fix, turn_to
-from controller.estimation.states import (
-    LEARNED_FROM_FIXES,
-    LEARNING_DISTANCE_M,
-    hidden_on_a_straight,
-    learning,
+from controller.estimation.headings import check_travel, use_antenna_heading
+from controller.estimation.kalman import (
+    NO_STATE,
+    Measurement,
+    add_process_noise,
+    new_measurement,
+    update,
 )
-from controller.estimation.wheels import side_load_g
-from controller.jit import kernel
-from controller.maths import to_map, wrap
-from controller.parameters import Parameters, Source
-from controller.records import Inputs
-from controller.state import (
-    DRIVE_COMPLIANCE,
+from controller.estimation.learning import (
+    LEARNING_DISTANCE_M,
+    among_fixes,
+    heading_is_lost,
+    hidden_states,
+)
+from controller.estimation.odometry import Moment, change_since, find_moment, rate_at
+from controller.estimation.pose import antenna_lever_m, move_to_fix
+from controller.estimation.records import HEIGHT, Aid, Estimate, Located, Sensors, Sent, Verdict
+from controller.estimation.states import (
     FIX_LATENCY,
-    HEIGHT,
-    HISTORY_TICKS,
+    GYRO_BIAS,
     PITCH,
     ROLL,
-    SIDE_COMPLIANCE,
     SIDE_SPEED,
     SPEED,
     YAW,
-    State,
+    Shown,
     X,
     Y,
 )
+from controller.jit import kernel
+from controller.maths import low_pass, to_map
+from controller.parameters import Parameters, Source
+from controller.records import Inputs
 
 RTK_FIXED = 4
+RTK_AGE_S = 1.5
 MAX_AGE_S = 1.0
 MIN_SIGMA_M = 0.005
-GATE_SIGMAS = 6.0
+SIGMA_MARGIN = 1.15  # successive fixes share part of their error
 DOUBTFUL_SIGMAS = 2.5
 LASTING_FIXES = 3
-LASTING_S = 2.0
-SURPRISE_SIGMAS = 1.2
-
-
-class Moment(NamedTuple):
-    """A time between two ticks of the history."""
-
-    older: int
-    newer: int
-    part: float
-    interval_s: float
-    age_s: float
+JUMP_M = 0.12  # a receiver that has fixed wrongly is out by more: a wavelength is 0.19 m
+USUAL_TURN_SURPRISE = 0.55  # with a fix each second
+BIAS_RAD_S_PER_SURPRISE = 0.008
+SURPRISE_BLEND = 0.3  # of each fix
 
 
 @kernel
-def fixes_in_doubt(state: State) -> bool:
+def fixes_in_doubt(estimate: Estimate) -> bool:
     """One stray fix is an outlier. A second in a row may mean that it is not where it believes."""
-    return state.rejected_fixes > 1
+    return estimate.fixes.rejected > 1
 
 
 @kernel
-def fixes_disagree(state: State) -> bool:
-    """Too many and for too long to be outliers: either they or the estimate have jumped."""
-    return state.rejected_fixes >= LASTING_FIXES and state.rejected_s >= LASTING_S
+def lacks_rtk(parameters: Parameters, estimate: Estimate) -> bool:
+    fixes = estimate.fixes
+    return parameters.source == Source.GNSS and not (fixes.seen and fixes.age_s < RTK_AGE_S)
 
 
 @kernel
-def use_fix(parameters: Parameters, state: State, inputs: Inputs) -> None:
-    state.rejected_s = state.rejected_s + state.dt_s if state.rejected_fixes else 0.0
-    if not _is_usable(parameters, state, inputs):
+def use_fix(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent, inputs: Inputs
+) -> None:
+    fixes = estimate.fixes
+    fixes.rejected_s = fixes.rejected_s + sensors.dt_s if fixes.rejected else 0.0
+    if not _is_usable(parameters, estimate, sensors, inputs):
         return
-    moment = _find_moment(state, inputs.fix_t_s - state.belief[FIX_LATENCY])
-    noise_variance = max(inputs.fix_sigma_m, MIN_SIGMA_M) ** 2
+    taken_s = inputs.fix_t_s - estimate.filter.mean[FIX_LATENCY]
+    moment = find_moment(estimate.odometry, taken_s, sensors.t_s)
+    if estimate.located == Located.NOWHERE:
+        move_to_fix(parameters, estimate, inputs)
     if inputs.fix_yaw_sigma_rad > 0:
-        _use_yaw(parameters, state, inputs, moment)
-    if not state.heading_confirmed and state.has_position:
-        check_guess(parameters, state, inputs)
-    if not (state.has_position and _passes_gate(parameters, state, inputs, moment, noise_variance)):
+        use_antenna_heading(parameters, estimate, inputs, moment)
+    if estimate.located != Located.HEADING_SEEN:
+        check_travel(parameters, estimate, inputs)
+    if _fuse_position(parameters, estimate, inputs, moment) == Verdict.REJECTED:
+        fixes.disagree = _have_lasted(parameters, estimate)
+        fixes.rejected += 1
         # It never changes its mind about where it is while it drives.
-        parked = state.still and not state.going
-        if state.has_position and not (parked and (fixes_disagree(state) or not state.had_fix)):
-            state.rejected_fixes += 1
+        parked = estimate.rest.still and not sent.motion_requested
+        if not (parked and (fixes.disagree or not fixes.seen)):
             return
-        move_to_fix(parameters, state, inputs)
-
-    frozen = _unobservable(state) | hidden_on_a_straight(state)
-    for axis in (X, Y):
-        residual_m = _position_residual_m(parameters, state, inputs, moment, axis)
-        fuse(state, residual_m, residual_variance(state, noise_variance), frozen)
-    _use_height(parameters, state, inputs, moment)
-    state.had_fix = True
-    state.rejected_fixes = 0
-    state.fix_age_s = 0.0
-    state.fix_travelled_m = state.travelled_m
+        estimate.overruled = fixes.disagree
+        move_to_fix(parameters, estimate, inputs)
+    _use_height(parameters, estimate, inputs, moment)
+    fixes.seen, fixes.disagree, fixes.rejected = True, False, 0
+    fixes.age_s, fixes.travelled_m = 0.0, estimate.travelled_m
+    fixes.sigma_m = max(inputs.fix_sigma_m, MIN_SIGMA_M)
 
 
 @kernel
-def _is_usable(parameters: Parameters, state: State, inputs: Inputs) -> bool:
-    if not inputs.has_fix or state.bad_value or parameters.source == Source.NONE:
+def _is_usable(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, inputs: Inputs
+) -> bool:
+    if not inputs.has_fix or sensors.bad_value or parameters.source == Source.NONE:
         return False
-    if not -0.1 < state.t_s - inputs.fix_t_s < MAX_AGE_S or state.history_count < 2:
+    if not -0.1 < sensors.t_s - inputs.fix_t_s < MAX_AGE_S or estimate.odometry.count < 2:
         return False
     # A float solution wanders by decimetres to metres, whatever accuracy it claims.
     return parameters.source != Source.GNSS or (
@@ -108,124 +108,131 @@ def _is_usable(parameters: Parameters, state: State, inputs: Inputs) -> bool:
 
 
 @kernel
-def _unobservable(state: State) -> int:
-    """A fix tells of tyres, sensors and heading only by how the vehicle moved since the last."""
-    moved_m = state.travelled_m - state.fix_travelled_m
-    if learning(state) or (moved_m > LEARNING_DISTANCE_M and state.heading_confirmed):
-        return 0
-    return LEARNED_FROM_FIXES | (1 << YAW if moved_m == 0 else 0)
+def _have_lasted(parameters: Parameters, estimate: Estimate) -> bool:
+    """Whether rejected fixes are too many, and have come for too long, to be outliers."""
+    fixes = estimate.fixes
+    return (
+        fixes.rejected + 1 >= LASTING_FIXES and fixes.rejected_s >= parameters.tuning.fix_lasting_s
+    )
 
 
 @kernel
-def _find_moment(state: State, t_s: float) -> Moment:
-    newest = state.history_count - 1
-    oldest = max(0, state.history_count - HISTORY_TICKS)
-    tick = newest - 1
-    while tick > oldest and state.history_t_s[tick % HISTORY_TICKS] > t_s:
-        tick -= 1
-    older, newer = tick % HISTORY_TICKS, (tick + 1) % HISTORY_TICKS
-    interval_s = max(state.history_t_s[newer] - state.history_t_s[older], 1e-4)
-    part = max((t_s - state.history_t_s[older]) / interval_s, 0.0)
-    return Moment(older, newer, part, interval_s, state.t_s - t_s)
-
-
-@kernel
-def _change_since(state: State, moment: Moment, index: int) -> float:
-    older, newer = state.history[moment.older, index], state.history[moment.newer, index]
-    return float(state.odometry[index] - older - (newer - older) * moment.part)
-
-
-@kernel
-def _rate_at(state: State, moment: Moment, index: int) -> float:
-    change = state.history[moment.newer, index] - state.history[moment.older, index]
-    return float(change / moment.interval_s)
-
-
-@kernel
-def _position_residual_m(
-    parameters: Parameters, state: State, inputs: Inputs, moment: Moment, axis: int
-) -> float:
-    """The fix less where the antenna was believed to be then. It also fills in the sensitivity."""
-    belief, antenna_m = state.belief, parameters.antenna_m
-    roll_rad = belief[ROLL] - _change_since(state, moment, ROLL)
-    pitch_rad = belief[PITCH] - _change_since(state, moment, PITCH)
-    yaw_rad = belief[YAW] - _change_since(state, moment, YAW)
-    lever_m = antenna_lever_m(parameters, roll_rad, pitch_rad, yaw_rad)
+def expected_antenna_m(
+    parameters: Parameters, estimate: Estimate, moment: Moment
+) -> tuple[float, float]:
+    """Where the antenna is believed to have been then. It also fills in the measurement's rows."""
+    kalman, odometry, antenna_m = estimate.filter, estimate.odometry, parameters.antenna_m
+    roll_rad = kalman.mean[ROLL] - change_since(odometry, moment, ROLL)
+    pitch_rad = kalman.mean[PITCH] - change_since(odometry, moment, PITCH)
+    yaw_rad = kalman.mean[YAW] - change_since(odometry, moment, YAW)
+    lever_m = to_map((antenna_m[0], antenna_m[1], antenna_m[2]), roll_rad, pitch_rad, yaw_rad)
+    by_roll_m = to_map((0.0, -antenna_m[2], antenna_m[1]), roll_rad, pitch_rad, yaw_rad)
     offset_m = (
-        lever_m[X] - _change_since(state, moment, X),
-        lever_m[Y] - _change_since(state, moment, Y),
+        lever_m[X] - change_since(odometry, moment, X),
+        lever_m[Y] - change_since(odometry, moment, Y),
     )
     ahead, left = (cos(yaw_rad), sin(yaw_rad)), (-sin(yaw_rad), cos(yaw_rad))
-    by_roll_m = to_map((0.0, -antenna_m[2], antenna_m[1]), roll_rad, pitch_rad, yaw_rad)
-    new_measurement(state)
-    state.sensitivity[axis] = 1.0
-    state.sensitivity[YAW] = (-offset_m[Y], offset_m[X])[axis]
-    state.sensitivity[PITCH] = lever_m[2] * ahead[axis]
-    state.sensitivity[ROLL] = by_roll_m[axis]
-    state.sensitivity[SPEED] = -moment.age_s * ahead[axis]
-    state.sensitivity[SIDE_SPEED] = -moment.age_s * left[axis]
-    state.sensitivity[FIX_LATENCY] = -_rate_at(state, moment, axis)
-    return float(inputs.fix_position_m[axis] - belief[axis] - offset_m[axis])
+    new_measurement(kalman)
+    rows = kalman.measurement_rows
+    for axis in (X, Y):
+        rows[axis, axis] = 1.0
+        rows[axis, YAW] = (-offset_m[Y], offset_m[X])[axis]
+        rows[axis, PITCH] = lever_m[2] * ahead[axis]
+        rows[axis, ROLL] = by_roll_m[axis]
+        rows[axis, SPEED] = -moment.age_s * ahead[axis]
+        rows[axis, SIDE_SPEED] = -moment.age_s * left[axis]
+        swing_m_s = (-lever_m[Y], lever_m[X])[axis] * rate_at(odometry, moment, YAW)
+        rows[axis, FIX_LATENCY] = -rate_at(odometry, moment, axis) - swing_m_s
+    return kalman.mean[X] + offset_m[X], kalman.mean[Y] + offset_m[Y]
 
 
 @kernel
-def _passes_gate(
-    parameters: Parameters, state: State, inputs: Inputs, moment: Moment, noise_variance: float
-) -> bool:
-    east_m = _position_residual_m(parameters, state, inputs, moment, X)
-    east_variance = residual_variance(state, noise_variance)
-    north_m = _position_residual_m(parameters, state, inputs, moment, Y)
-    north_variance = residual_variance(state, noise_variance)
-    sigmas = sqrt(east_m**2 / east_variance + north_m**2 / north_variance)
-    if sigmas > GATE_SIGMAS:
-        state.fix_miss_m = hypot(east_m, north_m)
-        return False
-    # An error that creeps up is the estimate's, as when the tyres near their limit. Left to grow
-    # past the gate, it would shut out the very fixes that could mend it.
-    state.doubtful_fixes = state.doubtful_fixes + 1 if sigmas > DOUBTFUL_SIGMAS else 0
-    if state.doubtful_fixes > 1:
-        state.covariance[X, X] += east_m**2 / 4
-        state.covariance[Y, Y] += north_m**2 / 4
-    left_m = north_m * cos(state.belief[YAW]) - east_m * sin(state.belief[YAW])
-    _notice_new_surface(state, left_m / sqrt((east_variance + north_variance) / 2))
-    return True
+def _fuse_position(
+    parameters: Parameters, estimate: Estimate, inputs: Inputs, moment: Moment
+) -> Verdict:
+    kalman, expected_m = estimate.filter, expected_antenna_m(parameters, estimate, moment)
+    east_m = inputs.fix_position_m[X] - expected_m[X]
+    north_m = inputs.fix_position_m[Y] - expected_m[Y]
+    kalman.innovations[X], kalman.innovations[Y] = east_m, north_m
+    miss_m, fixes = hypot(east_m, north_m), estimate.fixes
+    if fixes.rejected == 0:
+        fixes.first_miss_m = miss_m
+    elif max(fixes.first_miss_m, miss_m / 2) < JUMP_M:
+        # They have drawn away and not jumped, so it is the tyres that have slipped unseen.
+        for axis in (X, Y):
+            add_process_noise(kalman, axis, miss_m**2 / 2)
+    variance = (SIGMA_MARGIN * max(inputs.fix_sigma_m, MIN_SIGMA_M)) ** 2
+    gate_sigmas, frozen = _gate_sigmas(parameters, estimate, miss_m), _frozen(parameters, estimate)
+    yaw_rad, yaw_variance = kalman.mean[YAW], kalman.covariance[YAW, YAW]
+    verdict = update(kalman, Measurement(Aid.FIX, 2, variance, gate_sigmas, NO_STATE, frozen))
+    if verdict == Verdict.REJECTED:
+        fixes.miss_m = miss_m
+    else:
+        _adapt_to_misses(estimate, east_m, north_m)
+        learned = yaw_variance - kalman.covariance[YAW, YAW]
+        if learned > 0 and among_fixes(estimate):
+            _doubt_yaw_bias(estimate, (kalman.mean[YAW] - yaw_rad) / sqrt(learned))
+    return verdict
 
 
 @kernel
-def _notice_new_surface(state: State, left_sigmas: float) -> None:
-    """Fixes that keep falling to one side, under side load, mean that the tyres' grip changed."""
-    state.side_surprise += 0.3 * (left_sigmas - state.side_surprise)
-    if (
-        learning(state)
-        and abs(state.side_surprise) > SURPRISE_SIGMAS
-        and abs(side_load_g(state)) > 0.05
-    ):
-        loosen(state, SIDE_COMPLIANCE, 0.1**2, 0.15)
-        loosen(state, DRIVE_COMPLIANCE, 0.05**2, 0.1)
+def _gate_sigmas(parameters: Parameters, estimate: Estimate, miss_m: float) -> float:
+    fixes, gate_sigmas = estimate.fixes, parameters.tuning.fix_gate_sigmas
+    after_outage = lacks_rtk(parameters, estimate) and fixes.age_s - fixes.rejected_s > RTK_AGE_S
+    if fixes.seen and after_outage and miss_m > JUMP_M:
+        # A receiver that has just fixed again is at its likeliest to have fixed wrongly.
+        near = miss_m < 2 * parameters.max_position_sigma_m
+        return gate_sigmas if near and _have_lasted(parameters, estimate) else 0.0
+    # Or the uncertainty, which grows while fixes are rejected, would let a jump in after all.
+    return 0.6 * gate_sigmas if fixes_in_doubt(estimate) else gate_sigmas
 
 
 @kernel
-def _use_yaw(parameters: Parameters, state: State, inputs: Inputs, moment: Moment) -> None:
-    """The first measured heading overrules a start pose or a guess."""
-    yaw_rad = inputs.fix_yaw_rad + _change_since(state, moment, YAW)
-    residual_rad = wrap(yaw_rad - state.belief[YAW])
-    new_measurement(state)
-    state.sensitivity[YAW] = 1.0
-    state.sensitivity[FIX_LATENCY] = -_rate_at(state, moment, YAW)
-    variance = residual_variance(state, max(inputs.fix_yaw_sigma_rad, 1e-3) ** 2)
-    if state.heading_confirmed and residual_rad**2 < GATE_SIGMAS**2 * variance:
-        fuse(state, residual_rad, variance, _unobservable(state) & LEARNED_FROM_FIXES)
-    elif not (state.heading_confirmed and state.had_fix_yaw):
-        turn_to(parameters, state, yaw_rad, inputs.fix_yaw_sigma_rad)
-        state.has_heading = state.heading_confirmed = True
-    state.had_fix_yaw = True
+def _frozen(parameters: Parameters, estimate: Estimate) -> int:
+    """A fix tells of tyres, sensors and heading only by how the vehicle moved since the last."""
+    moved_m = estimate.travelled_m - estimate.fixes.travelled_m
+    far = moved_m > LEARNING_DISTANCE_M and estimate.located >= Located.HEADING_GIVEN
+    shown = (Shown.AMONG_FIXES.value | Shown.HEADING_HELD.value) * far
+    unmoved = moved_m == 0 or estimate.rest.has_stood or estimate.located == Located.NO_HEADING
+    return (
+        hidden_states(parameters, estimate, shown) | (unmoved or heading_is_lost(estimate)) << YAW
+    )
 
 
 @kernel
-def _use_height(parameters: Parameters, state: State, inputs: Inputs, moment: Moment) -> None:
-    """Height stays out of the filter, so that a wrong datum or a 2D source cannot tilt it."""
-    belief = state.belief
-    lever_m = antenna_lever_m(parameters, belief[ROLL], belief[PITCH], belief[YAW])
-    height_m = inputs.fix_position_m[2] - lever_m[2] + _change_since(state, moment, HEIGHT)
-    share = min(1.0, state.fix_age_s) if state.had_fix else 1.0
-    state.height_m += share * (height_m - state.height_m)
+def _adapt_to_misses(estimate: Estimate, east_m: float, north_m: float) -> None:
+    """Widen the uncertainty when believed fixes keep missing, as when the tyres near their limit.
+
+    Left to grow past the gate, such an error would shut out the very fixes that could mend it.
+    """
+    kalman, fixes = estimate.filter, estimate.fixes
+    fixes.doubtful = fixes.doubtful + 1 if kalman.distance_sigmas > DOUBTFUL_SIGMAS else 0
+    if fixes.doubtful > 1:
+        add_process_noise(kalman, X, east_m**2 / 4)
+        add_process_noise(kalman, Y, north_m**2 / 4)
+    # Misses to one side, under side load, mean that the tyres skid.
+    left_m = north_m * cos(estimate.yaw_rad) - east_m * sin(estimate.yaw_rad)
+    left_sigmas = kalman.distance_sigmas * left_m / max(hypot(east_m, north_m), 1e-9)
+    fixes.side_surprise += SURPRISE_BLEND * (left_sigmas - fixes.side_surprise)
+
+
+@kernel
+def _doubt_yaw_bias(estimate: Estimate, turned_sigmas: float) -> None:
+    """Fixes that keep turning the heading one way mean that the gyro's bias is on the move."""
+    fixes, since_s = estimate.fixes, min(estimate.fixes.age_s, 1.0)
+    fixes.turn_surprise = low_pass(fixes.turn_surprise, turned_sigmas, since_s, 3.0)
+    excess = max(abs(fixes.turn_surprise) - USUAL_TURN_SURPRISE * sqrt(since_s), 0.0)
+    add_process_noise(
+        estimate.filter, GYRO_BIAS + 2, (BIAS_RAD_S_PER_SURPRISE * excess) ** 2 * since_s
+    )
+
+
+@kernel
+def _use_height(parameters: Parameters, estimate: Estimate, inputs: Inputs, moment: Moment) -> None:
+    """Follow the fix's height outside the filter, so that a wrong datum cannot tilt it."""
+    lever_m = antenna_lever_m(parameters, estimate, estimate.yaw_rad)
+    risen_m = change_since(estimate.odometry, moment, HEIGHT)
+    share = min(1.0, estimate.fixes.age_s) if estimate.fixes.seen else 1.0
+    estimate.height_m += share * (
+        inputs.fix_position_m[2] - lever_m[2] + risen_m - estimate.height_m
+    )

@@ -1,4 +1,4 @@
-"""Carries the belief forward by one tick on the IMU.
+"""The prediction: carries the filter forward by one tick on the IMU.
 
 Speed is integrated from the accelerometer, and the wheels then correct it. Whatever
 acceleration they do not confirm is gravity, so slope stays right while speeding up and turning.
@@ -9,203 +9,279 @@ a tilt, so a filter that learned it would walk all three away, by degrees in an 
 
 from math import cos, radians, sin, tan
 
-from controller.estimation.kalman import propagate
+from controller.estimation.kalman import add_process_noise, propagate
+from controller.estimation.learning import drift
+from controller.estimation.odometry import record_odometry
+from controller.estimation.records import Estimate, Sensors, Sent
 from controller.estimation.sensing import imu_is_fresh
-from controller.estimation.states import drift
-from controller.jit import kernel
-from controller.maths import G_M_S2, TICK_S, Vector, clamp, cross, lagged, to_map
-from controller.parameters import Parameters
-from controller.state import (
+from controller.estimation.slip import slip_fade_per_s, wheels_lead_m_s
+from controller.estimation.states import (
     GYRO_BIAS,
     GYRO_ERROR,
-    HEIGHT,
-    HISTORY_TICKS,
-    ODOMETRY,
+    GYRO_WARMING,
     PITCH,
     ROLL,
     SIDE_SPEED,
+    SKID,
     SPEED,
+    SPIN,
     YAW,
-    State,
     X,
     Y,
 )
+from controller.jit import kernel
+from controller.maths import G_M_S2, TICK_S, Vector, clamp, cross, low_pass, to_map
+from controller.parameters import Parameters
 
-YAW_RATE_LAG_S = 0.0233
-PITCH_RATE_LAG_S = 0.09
+YAW_RATE_LAG_S = 0.0233  # in all: a tick of it is the mean of three
+PITCH_RATE_LAG_S = 0.08
 ACCEL_LAG_S = 0.1
 GYRO_NOISE_RAD_S = radians(0.05)  # the least that is assumed, for the mean over a tick
 ACCEL_NOISE_M_S2 = 0.05
+TURN_WANDER = 0.001  # of each angle in a second, for each rad/s of turn
+ROCKING_WANDER = 0.044  # of pitch or roll, for each rad/s of its own: samples miss part of a bump
+SHAKEN_WANDER = 0.007  # and for each m/s² of shake, where the chip may be loose or unfiltered
+# Times the accelerometer's measured variance. Wheels that grip give the smoother speed. Those that
+# spin, and another vehicle's, which may be late or skid, are the worse witness.
+GRIPPING_ACCEL_DOUBT = 4.0
+SLIPPING_ACCEL_DOUBT = 0.5
+SHOCK_M_S2 = 16.0  # samples catch only part of a blow that is harder than this
+SHOCK_SPEED_DOUBT = 3.0  # times the speed that the excess adds, so the wheels overrule it
+SHOCK_TILT_RAD_PER_M_S = 0.12
+CLIPPED_M_S = 0.1  # what a clipped sample may have hidden
 BLIND_ACCEL_M_S2 = 2.0
 BLIND_WANDER = 0.05  # metres or radians, in a second
 
 
 @kernel
-def predict(parameters: Parameters, state: State) -> None:
-    if imu_is_fresh(state):
-        rates = _body_rates(state)
-        force = _specific_force(parameters, state, rates)
+def predict(parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent) -> None:
+    dt_s = sensors.dt_s
+    if imu_is_fresh(sensors):
+        rates, force = body_rates(estimate, sensors), _specific_force(estimate, sensors)
     else:
-        rates, force = _motion_without_imu(parameters, state)
-    _fill_jacobian(state, rates)
-    propagate(state)
-    step_m = abs(state.belief[SPEED]) * state.dt_s
-    _add_noise(state, rates, step_m)
-    drift(parameters, state, step_m)
-    _integrate(state, rates, force)
-    state.travelled_m += 0.0 if state.still else step_m
-    state.pitch_rate_rad_s = lagged(state.pitch_rate_rad_s, rates[1], state.dt_s, PITCH_RATE_LAG_S)
-    state.yaw_rate_rad_s = lagged(state.yaw_rate_rad_s, rates[2], state.dt_s, YAW_RATE_LAG_S)
-    for axis in range(3):
-        state.smooth_accel_m_s2[axis] = lagged(
-            state.smooth_accel_m_s2[axis], force[axis], state.dt_s, ACCEL_LAG_S
-        )
+        rates, force = _motion_without_imu(parameters, estimate, sensors)
+    _smooth(parameters, estimate, rates, force, dt_s)
+    rise_m = fill_change(parameters, estimate, rates, force, dt_s)
+    fill_jacobian(parameters, estimate, rates, sensors)
+    propagate(estimate.filter)
+    step_m = 0.0 if estimate.rest.still else abs(estimate.speed_m_s) * dt_s
+    _add_imu_noise(estimate, sensors, sent, rates, force)
+    drift(parameters, estimate, dt_s, step_m)
+    record_odometry(estimate.odometry, estimate.filter, rise_m, sensors.t_s)
+    estimate.height_m += rise_m
+    estimate.travelled_m += step_m
 
 
 @kernel
-def _body_rates(state: State) -> Vector:
-    """A parked vehicle may rock on its tyres but does not turn, so its heading does not drift."""
-    gyro, belief = state.gyro_rad_s, state.belief
-    turn_rad_s = 0.0 if state.still else gyro[2] - belief[GYRO_BIAS + 2]
+def gyro_bias_rad_s(estimate: Estimate, sensors: Sensors, axis: int) -> float:
+    """At the chip's present temperature."""
+    mean = estimate.filter.mean
+    return float(mean[GYRO_BIAS + axis] + mean[GYRO_WARMING + axis] * sensors.imu.warmed_c)
+
+
+@kernel
+def body_rates(estimate: Estimate, sensors: Sensors) -> Vector:
+    """The corrected gyro. A parked vehicle may rock on its tyres, but it does not turn."""
+    gyro, mean = sensors.imu.gyro_rad_s, estimate.filter.mean
+    turn_rad_s = 0.0 if estimate.rest.still else gyro[2] - gyro_bias_rad_s(estimate, sensors, 2)
     return (
-        gyro[0] - belief[GYRO_BIAS] - belief[GYRO_ERROR] * turn_rad_s,
-        gyro[1] - belief[GYRO_BIAS + 1] - belief[GYRO_ERROR + 1] * turn_rad_s,
-        turn_rad_s * (1 - belief[GYRO_ERROR + 2]),
+        gyro[0] - gyro_bias_rad_s(estimate, sensors, 0) - mean[GYRO_ERROR] * turn_rad_s,
+        gyro[1] - gyro_bias_rad_s(estimate, sensors, 1) - mean[GYRO_ERROR + 1] * turn_rad_s,
+        turn_rad_s * (1 - mean[GYRO_ERROR + 2]),
     )
 
 
 @kernel
-def _specific_force(parameters: Parameters, state: State, rates: Vector) -> Vector:
-    """At base_link. The chip, away from it, also feels the body swing."""
-    if not state.sampled:  # the last sample may be the leading edge of a shock that clipped
-        return state.smooth_accel_m_s2[0], state.smooth_accel_m_s2[1], state.smooth_accel_m_s2[2]
-    position, spin_up = parameters.imu_position_m, state.spin_up_rad_s2
-    lever_m = (position[0], position[1], position[2])
-    tangential = cross((spin_up[0], spin_up[1], spin_up[2]), lever_m)
-    centripetal = cross(rates, cross(rates, lever_m))
-    accel = state.accel_m_s2
-    return (
-        accel[0] - tangential[0] - centripetal[0],
-        accel[1] - tangential[1] - centripetal[1],
-        accel[2] - tangential[2] - centripetal[2],
-    )
+def _specific_force(estimate: Estimate, sensors: Sensors) -> Vector:
+    """With no new sample, the recent mean: the last may be the leading edge of a shock."""
+    accel = sensors.imu.accel_m_s2 if sensors.imu.sampled else estimate.smooth_accel_m_s2
+    return accel[0], accel[1], accel[2]
 
 
 @kernel
-def _motion_without_imu(parameters: Parameters, state: State) -> tuple[Vector, Vector]:
+def _motion_without_imu(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors
+) -> tuple[Vector, Vector]:
     """Suppose a steady speed on an even slope, turning as the wheels say, and doubt all of it."""
-    belief, dt_s = state.belief, state.dt_s
-    turn_rad_s = (state.right_speed_m_s - state.left_speed_m_s) / parameters.wheel_tread_m
-    level_m_s2 = G_M_S2 * cos(belief[PITCH])
+    kalman, dt_s, wheels_m_s = estimate.filter, sensors.dt_s, sensors.wheels.speed_m_s
+    turn_rad_s = clamp((wheels_m_s[1] - wheels_m_s[0]) / parameters.wheel_tread_m, 3.0)
+    level_m_s2 = G_M_S2 * cos(estimate.pitch_rad)
     force = (
-        -G_M_S2 * sin(belief[PITCH]),
-        level_m_s2 * sin(belief[ROLL]) + turn_rad_s * belief[SPEED],
-        level_m_s2 * cos(belief[ROLL]),
+        -G_M_S2 * sin(estimate.pitch_rad),
+        level_m_s2 * sin(estimate.roll_rad) + turn_rad_s * estimate.speed_m_s,
+        level_m_s2 * cos(estimate.roll_rad),
     )
     for index in (SPEED, SIDE_SPEED):
-        state.covariance[index, index] += BLIND_ACCEL_M_S2**2 * TICK_S * dt_s
-    if not state.still:
+        add_process_noise(kalman, index, BLIND_ACCEL_M_S2**2 * TICK_S * dt_s)
+    if not estimate.rest.still:
         for index in (X, Y, YAW, PITCH, ROLL):
-            state.covariance[index, index] += BLIND_WANDER**2 * dt_s
-    if state.overran:  # it may have stopped anywhere in the gap
+            add_process_noise(kalman, index, BLIND_WANDER**2 * dt_s)
+    if sensors.overran:  # it may have stopped anywhere in the gap
+        add_process_noise(kalman, SPEED, estimate.speed_m_s**2)
         for index in (X, Y):
-            state.covariance[index, index] += (belief[SPEED] * dt_s / 2) ** 2
-    return (0.0, 0.0, clamp(turn_rad_s, 3.0)), force
+            add_process_noise(kalman, index, (estimate.speed_m_s * dt_s / 2) ** 2)
+    return (0.0, 0.0, turn_rad_s), force
 
 
 @kernel
-def _heading_rate_rad_s(state: State, rates: Vector) -> float:
-    roll_rad = state.belief[ROLL]
-    turn_rad_s = rates[1] * sin(roll_rad) + rates[2] * cos(roll_rad)
-    return 0.0 if state.still else turn_rad_s / cos(state.belief[PITCH])
+def _smooth(
+    parameters: Parameters, estimate: Estimate, rates: Vector, force: Vector, dt_s: float
+) -> None:
+    """Filter the rates and the force. A mean of three ticks takes out an engine's 25 to 50 Hz."""
+    recent, smooth = estimate.recent_rates_rad_s, estimate.smooth_accel_m_s2
+    # While a bias is being found, the older rates must follow each correction of it.
+    bias = (estimate.filter.mean[GYRO_BIAS], estimate.filter.mean[GYRO_BIAS + 1], 0.0)
+    for axis in range(3):
+        recent[estimate.odometry.count % 3, axis] = rates[axis] + bias[axis]
+        if estimate.odometry.count == 0:
+            recent[:, axis] = rates[axis] + bias[axis]
+        smooth[axis] = low_pass(smooth[axis], force[axis], dt_s, ACCEL_LAG_S)
+    steady = (
+        (recent[0, 0] + recent[1, 0] + recent[2, 0]) / 3 - bias[0],
+        (recent[0, 1] + recent[1, 1] + recent[2, 1]) / 3 - bias[1],
+        (recent[0, 2] + recent[1, 2] + recent[2, 2]) / 3,
+    )
+    estimate.roll_rate_rad_s = steady[0]
+    estimate.pitch_rate_rad_s = low_pass(
+        estimate.pitch_rate_rad_s, steady[1], dt_s, PITCH_RATE_LAG_S
+    )
+    estimate.yaw_rate_rad_s = low_pass(
+        estimate.yaw_rate_rad_s, steady[2], dt_s, YAW_RATE_LAG_S - TICK_S
+    )
+    lever_m = parameters.imu_position_m
+    swing_m_s = cross(steady, (lever_m[0], lever_m[1], lever_m[2]))
+    estimate.swing_m_s[0], estimate.swing_m_s[1] = swing_m_s[0], swing_m_s[1]
 
 
 @kernel
-def _integrate(state: State, rates: Vector, force: Vector) -> None:
-    belief, dt_s = state.belief, state.dt_s
-    pitch_rad, roll_rad = belief[PITCH], belief[ROLL]
-    speed, side_speed = belief[SPEED], belief[SIDE_SPEED]
-    turn_rad = _heading_rate_rad_s(state, rates) * dt_s
-    speed_change = (force[0] + rates[2] * side_speed + G_M_S2 * sin(pitch_rad)) * dt_s
-    side_change = (force[1] - rates[2] * speed - G_M_S2 * cos(pitch_rad) * sin(roll_rad)) * dt_s
-    travel_m = ((speed + speed_change / 2) * dt_s, (side_speed + side_change / 2) * dt_s, 0.0)
-    if state.still:
-        travel_m = (0.0, 0.0, 0.0)
-    east_m, north_m, up_m = to_map(travel_m, roll_rad, pitch_rad, belief[YAW] + turn_rad / 2)
-    pitch_change = (rates[1] * cos(roll_rad) - rates[2] * sin(roll_rad)) * dt_s
-    roll_change = rates[0] * dt_s + turn_rad * sin(pitch_rad)
-    for index, change in enumerate((east_m, north_m, turn_rad, pitch_change, roll_change)):
-        belief[index] += change
-        state.odometry[index] += change
-    belief[SPEED] += speed_change
-    belief[SIDE_SPEED] += side_change
-    state.height_m += up_m
-    state.odometry[HEIGHT] += up_m
-    state.guess_yaw_rad += turn_rad
-
-    slot = state.history_count % HISTORY_TICKS
-    state.history_t_s[slot] = state.t_s
-    for index in range(ODOMETRY):
-        state.history[slot, index] = state.odometry[index]
-    state.history_count += 1
+def base_velocity_m_s(estimate: Estimate) -> tuple[float, float]:
+    """base_link's speed ahead and to the left, by the filter's present mean."""
+    mean = estimate.filter.mean
+    return mean[SPEED] - estimate.swing_m_s[0], mean[SIDE_SPEED] - estimate.swing_m_s[1]
 
 
 @kernel
-def _fill_jacobian(state: State, rates: Vector) -> None:
-    belief, jacobian, dt_s = state.belief, state.jacobian, state.dt_s
-    yaw_rad, pitch_rad, roll_rad = belief[YAW], belief[PITCH], belief[ROLL]
-    speed, side_speed = belief[SPEED], belief[SIDE_SPEED]
-    sin_roll, cos_roll = sin(roll_rad), cos(roll_rad)
-    sin_pitch, cos_pitch = sin(pitch_rad), cos(pitch_rad)
-    heading_rate = _heading_rate_rad_s(state, rates)
+def _heading_rate_rad_s(estimate: Estimate, rates: Vector) -> float:
+    mean = estimate.filter.mean
+    turn_rad_s = rates[1] * sin(mean[ROLL]) + rates[2] * cos(mean[ROLL])
+    return 0.0 if estimate.rest.still else turn_rad_s / cos(mean[PITCH])
+
+
+@kernel
+def fill_change(
+    parameters: Parameters, estimate: Estimate, rates: Vector, force: Vector, dt_s: float
+) -> float:
+    """How each moving state changes in this tick. Returns the height gained."""
+    mean, change = estimate.filter.mean, estimate.filter.change
+    pitch_rad, roll_rad = mean[PITCH], mean[ROLL]
+    change[YAW] = _heading_rate_rad_s(estimate, rates) * dt_s
+    change[PITCH] = (rates[1] * cos(roll_rad) - rates[2] * sin(roll_rad)) * dt_s
+    change[ROLL] = rates[0] * dt_s + change[YAW] * sin(pitch_rad)
+    change[SPEED] = (force[0] + rates[2] * mean[SIDE_SPEED] + G_M_S2 * sin(pitch_rad)) * dt_s
+    bank_m_s2 = G_M_S2 * cos(pitch_rad) * sin(roll_rad)
+    change[SIDE_SPEED] = (force[1] - rates[2] * mean[SPEED] - bank_m_s2) * dt_s
+    faded = min(slip_fade_per_s(parameters, estimate) * dt_s, 1.0)
+    change[SPIN], change[SKID] = -faded * mean[SPIN], -faded * mean[SKID]
+
+    ahead_m_s, left_m_s = base_velocity_m_s(estimate)
+    moving_s = 0.0 if estimate.rest.still else dt_s
+    ahead_m = (ahead_m_s + change[SPEED] / 2) * moving_s
+    left_m = (left_m_s + change[SIDE_SPEED] / 2) * moving_s
+    heading_rad = mean[YAW] + change[YAW] / 2
+    change[X], change[Y], rise_m = to_map((ahead_m, left_m, 0.0), roll_rad, pitch_rad, heading_rad)
+    return rise_m
+
+
+@kernel
+def fill_jacobian(
+    parameters: Parameters, estimate: Estimate, rates: Vector, sensors: Sensors
+) -> None:
+    """The derivative of `change` by each state, to first order in the tick's length."""
+    mean, jacobian, dt_s = estimate.filter.mean, estimate.filter.jacobian, sensors.dt_s
+    sin_roll, cos_roll = sin(mean[ROLL]), cos(mean[ROLL])
+    sin_pitch, cos_pitch = sin(mean[PITCH]), cos(mean[PITCH])
+    heading_rate = _heading_rate_rad_s(estimate, rates)
     pitch_rate = rates[1] * cos_roll - rates[2] * sin_roll
-    turning = 0.0 if state.still else 1.0
+    moving_s = 0.0 if estimate.rest.still else dt_s
     jacobian[:] = 0.0
+    _fill_position_rows(estimate, moving_s)
 
-    ahead = to_map((1.0, 0.0, 0.0), roll_rad, pitch_rad, yaw_rad)
-    left = to_map((0.0, 1.0, 0.0), roll_rad, pitch_rad, yaw_rad)
-    for axis in (X, Y):
-        jacobian[axis, SPEED], jacobian[axis, SIDE_SPEED] = ahead[axis] * dt_s, left[axis] * dt_s
-    jacobian[X, YAW] = -(ahead[1] * speed + left[1] * side_speed) * dt_s
-    jacobian[Y, YAW] = (ahead[0] * speed + left[0] * side_speed) * dt_s
-    jacobian[X, PITCH] = -speed * sin_pitch * cos(yaw_rad) * dt_s
-    jacobian[Y, PITCH] = -speed * sin_pitch * sin(yaw_rad) * dt_s
-
-    jacobian[YAW, PITCH] = heading_rate * tan(pitch_rad) * dt_s
-    jacobian[YAW, ROLL] = turning * pitch_rate / cos_pitch * dt_s
-    jacobian[PITCH, ROLL] = -heading_rate * cos_pitch * dt_s
+    jacobian[YAW, PITCH] = heading_rate * tan(mean[PITCH]) * dt_s
+    jacobian[YAW, ROLL] = pitch_rate / cos_pitch * moving_s
+    jacobian[PITCH, ROLL] = -(rates[1] * sin_roll + rates[2] * cos_roll) * dt_s
     jacobian[ROLL, PITCH] = heading_rate / cos_pitch * dt_s
-    jacobian[ROLL, ROLL] = turning * pitch_rate * tan(pitch_rad) * dt_s
+    jacobian[ROLL, ROLL] = pitch_rate * tan(mean[PITCH]) * moving_s
 
     jacobian[SPEED, PITCH] = G_M_S2 * cos_pitch * dt_s
     jacobian[SPEED, SIDE_SPEED] = rates[2] * dt_s
     jacobian[SIDE_SPEED, PITCH] = G_M_S2 * sin_pitch * sin_roll * dt_s
     jacobian[SIDE_SPEED, ROLL] = -G_M_S2 * cos_pitch * cos_roll * dt_s
     jacobian[SIDE_SPEED, SPEED] = -rates[2] * dt_s
+    faded = min(slip_fade_per_s(parameters, estimate) * dt_s, 1.0)
+    jacobian[SPIN, SPIN] = jacobian[SKID, SKID] = -faded
 
-    # How each moving belief's rate depends on the gyro's x, y and z.
-    yaw_by_y, yaw_by_z = turning * sin_roll / cos_pitch, turning * cos_roll / cos_pitch
-    for index, by_gyro in (
+    yaw_by_y, yaw_by_z = sin_roll / cos_pitch * moving_s, cos_roll / cos_pitch * moving_s
+    for index, by_rates in (
         (YAW, (0.0, yaw_by_y, yaw_by_z)),
-        (PITCH, (0.0, cos_roll, -turning * sin_roll)),
-        (ROLL, (1.0, yaw_by_y * sin_pitch, yaw_by_z * sin_pitch)),
-        (SPEED, (0.0, 0.0, turning * side_speed)),
-        (SIDE_SPEED, (0.0, 0.0, -turning * speed)),
+        (PITCH, (0.0, cos_roll * dt_s, -sin_roll * dt_s)),
+        (ROLL, (dt_s, yaw_by_y * sin_pitch, yaw_by_z * sin_pitch)),
+        (SPEED, (0.0, 0.0, mean[SIDE_SPEED] * dt_s)),
+        (SIDE_SPEED, (0.0, 0.0, -mean[SPEED] * dt_s)),
     ):
-        for axis in range(3):
-            jacobian[index, GYRO_BIAS + axis] = -by_gyro[axis] * dt_s
-            jacobian[index, GYRO_ERROR + axis] = -by_gyro[axis] * state.yaw_rate_rad_s * dt_s
+        _fill_gyro_columns(estimate, index, by_rates, sensors.imu.warmed_c)
 
 
 @kernel
-def _add_noise(state: State, rates: Vector, step_m: float) -> None:
-    """The IMU is trusted as far as its measured vibration allows, whatever carries it."""
-    covariance, dt_s = state.covariance, state.dt_s
-    covariance[X, X] += 0.002**2 * step_m
-    covariance[Y, Y] += 0.002**2 * step_m
+def _fill_position_rows(estimate: Estimate, moving_s: float) -> None:
+    mean, jacobian = estimate.filter.mean, estimate.filter.jacobian
+    ahead_m_s, left_m_s = base_velocity_m_s(estimate)
+    ahead = to_map((moving_s, 0.0, 0.0), mean[ROLL], mean[PITCH], mean[YAW])
+    left = to_map((0.0, moving_s, 0.0), mean[ROLL], mean[PITCH], mean[YAW])
+    up = to_map((0.0, 0.0, moving_s), mean[ROLL], mean[PITCH], mean[YAW])
+    rise_m = ahead[2] * ahead_m_s + left[2] * left_m_s
+    for axis in (X, Y):
+        jacobian[axis, SPEED], jacobian[axis, SIDE_SPEED] = ahead[axis], left[axis]
+        jacobian[axis, ROLL] = up[axis] * left_m_s
+    jacobian[X, PITCH], jacobian[Y, PITCH] = rise_m * cos(mean[YAW]), rise_m * sin(mean[YAW])
+    jacobian[X, YAW] = -(ahead[Y] * ahead_m_s + left[Y] * left_m_s)
+    jacobian[Y, YAW] = ahead[X] * ahead_m_s + left[X] * left_m_s
+
+
+@kernel
+def _fill_gyro_columns(estimate: Estimate, index: int, by_rates: Vector, warmed_c: float) -> None:
+    """One state's dependence on the gyro's errors, from its dependence on the three rates."""
+    mean, jacobian = estimate.filter.mean, estimate.filter.jacobian
+    # The filtered turn, since this tick's noise is also in the innovation and would bias the scale.
+    turn_rad_s = estimate.yaw_rate_rad_s / (1 - mean[GYRO_ERROR + 2])
+    by_turn = by_rates[2]
+    for axis in range(3):
+        jacobian[index, GYRO_ERROR + axis] = -by_rates[axis] * turn_rad_s
+        by_turn -= by_rates[axis] * mean[GYRO_ERROR + axis]
+    by_gyro = (by_rates[0], by_rates[1], 0.0 if estimate.rest.still else by_turn)
+    for axis in range(3):
+        jacobian[index, GYRO_BIAS + axis] = -by_gyro[axis]
+        jacobian[index, GYRO_WARMING + axis] = -by_gyro[axis] * warmed_c
+
+
+@kernel
+def _add_imu_noise(
+    estimate: Estimate, sensors: Sensors, sent: Sent, rates: Vector, force: Vector
+) -> None:
+    """The IMU is trusted as far as its measured noise allows, whatever carries it."""
+    kalman, variance, dt_s = estimate.filter, sensors.noise.variance, sensors.dt_s
     for axis, index in enumerate((ROLL, PITCH, YAW)):
-        if index != YAW or not state.still:
-            covariance[index, index] += (GYRO_NOISE_RAD_S**2 + state.gyro_variance[axis]) * dt_s**2
-            covariance[index, index] += (0.001 * rates[2]) ** 2 * dt_s
-    for axis, index in enumerate((SPEED, SIDE_SPEED)):
-        covariance[index, index] += (ACCEL_NOISE_M_S2**2 + state.accel_variance[axis]) * dt_s**2
+        if index != YAW or not estimate.rest.still:
+            add_process_noise(kalman, index, (GYRO_NOISE_RAD_S**2 + variance[3 + axis]) * dt_s**2)
+            add_process_noise(kalman, index, (TURN_WANDER * rates[2]) ** 2 * dt_s)
+    slipping = sent.observing or estimate.slip.slipping or wheels_lead_m_s(estimate, sensors) > 0
+    share = SLIPPING_ACCEL_DOUBT if slipping else GRIPPING_ACCEL_DOUBT
+    shaken_m_s2 = max(sensors.noise.vibration_m_s2 - 1, 0.0) if sent.observing else 0.0
+    for axis, (speed, tilt) in enumerate(((SPEED, PITCH), (SIDE_SPEED, ROLL))):
+        jolt_m_s2 = abs(force[axis] - estimate.smooth_accel_m_s2[axis])
+        shock_m_s = max(jolt_m_s2 - SHOCK_M_S2, 0.0) * dt_s
+        add_process_noise(kalman, speed, (ACCEL_NOISE_M_S2**2 + share * variance[axis]) * dt_s**2)
+        add_process_noise(kalman, speed, (SHOCK_SPEED_DOUBT * shock_m_s) ** 2)
+        add_process_noise(kalman, speed, sensors.imu.clipped * CLIPPED_M_S**2)
+        add_process_noise(kalman, tilt, (ROCKING_WANDER * rates[1 - axis]) ** 2 * dt_s)
+        add_process_noise(kalman, tilt, (SHAKEN_WANDER * shaken_m_s2) ** 2 * dt_s)
+        add_process_noise(kalman, tilt, (SHOCK_TILT_RAD_PER_M_S * shock_m_s) ** 2)

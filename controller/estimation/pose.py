@@ -1,110 +1,127 @@
-"""Where the pose comes from at first, and the check on a heading that was only guessed."""
+"""Where the pose comes from at first, and how sure the estimate is of it."""
 
-from math import atan2, cos, hypot, radians, sin
+from math import hypot, pi, radians, sqrt
+from typing import NamedTuple
 
-from controller.estimation.kalman import set_belief
+from controller.estimation.kalman import reset_state, sigma_of
+from controller.estimation.records import Estimate, Located
+from controller.estimation.states import GYRO_BIAS, PITCH, ROLL, YAW, X, Y
 from controller.jit import kernel
 from controller.maths import Vector, to_map, wrap
 from controller.parameters import Parameters, Source
 from controller.records import Inputs
-from controller.state import PITCH, ROLL, SIDE_SPEED, SPEED, YAW, State, X, Y
 
+SURVEYED_SIGMA_M = 0.02
+SURVEYED_SIGMA_RAD = radians(1.2)
 GUESS_SIGMA_RAD = radians(10)
-CONFIRMED_SIGMA_RAD = radians(2)
-WRONG_GUESS_RAD = radians(30)
-CONFIRMING_M = 0.4
+UNKNOWN_SIGMA_RAD = pi / sqrt(3)  # any heading is as likely as another
 NEAR_SAVED_POSE_M = 0.5
+# These errors last, so the filter can neither see them nor average them away.
+WANDER_SHARE = 0.6  # of a fix's own sigma
+TILT_ERROR_RAD = radians(0.35)  # from the accelerometer's offset
+SWAY_M = 0.004  # on its tyres
+AXLE_SKEW_RAD = radians(0.15)
+
+
+class Pose(NamedTuple):
+    x_m: float
+    y_m: float
+    yaw_rad: float
 
 
 @kernel
-def set_pose(parameters: Parameters, state: State, x_m: float, y_m: float, yaw_rad: float) -> None:
-    """A pose that someone vouches for. With no fixes to differ from, it defines the frame."""
+def pose_of(estimate: Estimate) -> Pose:
+    return Pose(estimate.x_m, estimate.y_m, estimate.yaw_rad)
+
+
+@kernel
+def set_pose(parameters: Parameters, estimate: Estimate, pose: Pose) -> None:
+    """Take a pose that someone vouches for. With no fixes to differ from, it defines the frame."""
     surveyed = parameters.source != Source.NONE
-    set_belief(state, X, x_m, 0.02 if surveyed else 0.0)
-    set_belief(state, Y, y_m, 0.02 if surveyed else 0.0)
-    set_belief(state, YAW, wrap(yaw_rad), radians(1.2) if surveyed else 0.0)
-    state.has_position = state.has_heading = state.heading_confirmed = True
+    reset_state(estimate.filter, X, pose.x_m, SURVEYED_SIGMA_M * surveyed)
+    reset_state(estimate.filter, Y, pose.y_m, SURVEYED_SIGMA_M * surveyed)
+    reset_state(estimate.filter, YAW, wrap(pose.yaw_rad), SURVEYED_SIGMA_RAD * surveyed)
+    estimate.located, estimate.travel_check.has_anchor = Located.HEADING_GIVEN, False
+    estimate.fixes.rejected, estimate.fixes.disagree = 0, False
 
 
 @kernel
-def antenna_lever_m(parameters: Parameters, roll: float, pitch: float, yaw: float) -> Vector:
-    antenna_m = parameters.antenna_m
-    return to_map((antenna_m[0], antenna_m[1], antenna_m[2]), roll, pitch, yaw)
+def antenna_lever_m(parameters: Parameters, estimate: Estimate, yaw_rad: float) -> Vector:
+    """From base_link to the antenna, in the map's axes."""
+    antenna_m, mean = parameters.antenna_m, estimate.filter.mean
+    return to_map((antenna_m[0], antenna_m[1], antenna_m[2]), mean[ROLL], mean[PITCH], yaw_rad)
 
 
 @kernel
-def turn_to(parameters: Parameters, state: State, yaw_rad: float, sigma_rad: float) -> None:
-    """Change the heading. The body swings about the antenna, whose place is what was measured."""
-    belief = state.belief
-    before_m = antenna_lever_m(parameters, belief[ROLL], belief[PITCH], belief[YAW])
-    after_m = antenna_lever_m(parameters, belief[ROLL], belief[PITCH], yaw_rad)
-    set_belief(state, YAW, wrap(yaw_rad), sigma_rad)
-    swing_m = sigma_rad * hypot(after_m[0], after_m[1])
-    for axis in (X, Y):
-        belief[axis] += before_m[axis] - after_m[axis]
-        state.covariance[axis, axis] += swing_m**2
+def turned_pose(parameters: Parameters, estimate: Estimate, yaw_rad: float) -> Pose:
+    """The pose at another heading. The body swings about the antenna, which was what was fixed."""
+    mean = estimate.filter.mean
+    before_m = antenna_lever_m(parameters, estimate, mean[YAW])
+    after_m = antenna_lever_m(parameters, estimate, yaw_rad)
+    return Pose(mean[X] + before_m[X] - after_m[X], mean[Y] + before_m[Y] - after_m[Y], yaw_rad)
 
 
 @kernel
-def guess_heading(parameters: Parameters, state: State, yaw_rad: float) -> None:
-    """The vehicle crawls until fixes bear this out."""
-    turn_to(parameters, state, yaw_rad, GUESS_SIGMA_RAD)
-    state.has_heading = True
-    state.heading_confirmed = state.has_anchor = False
+def guess_heading(
+    parameters: Parameters, estimate: Estimate, yaw_rad: float, sigma_rad: float
+) -> None:
+    """Turn the estimate to a heading that has yet to be borne out."""
+    kalman, pose = estimate.filter, turned_pose(parameters, estimate, yaw_rad)
+    lever_m = antenna_lever_m(parameters, estimate, yaw_rad)
+    swing_m = sigma_rad * hypot(lever_m[X], lever_m[Y])
+    reset_state(kalman, X, pose.x_m, hypot(sigma_of(kalman, X), swing_m))
+    reset_state(kalman, Y, pose.y_m, hypot(sigma_of(kalman, Y), swing_m))
+    reset_state(kalman, YAW, wrap(yaw_rad), sigma_rad)
+    estimate.located, estimate.travel_check.has_anchor = Located.HEADING_GUESSED, False
 
 
 @kernel
-def move_to_fix(parameters: Parameters, state: State, inputs: Inputs) -> None:
+def move_to_fix(parameters: Parameters, estimate: Estimate, inputs: Inputs) -> None:
     """Forget the position, and with it the trust in the heading: it may have been carried."""
-    belief = state.belief
-    lever_m = antenna_lever_m(parameters, belief[ROLL], belief[PITCH], belief[YAW])
+    kalman, saved = estimate.filter, parameters.saved_pose
+    lever_m = antenna_lever_m(parameters, estimate, kalman.mean[YAW])
     for axis in (X, Y):
-        set_belief(state, axis, inputs.fix_position_m[axis] - lever_m[axis], 1.0)
-    state.has_position = True
-    saved = parameters.saved_pose
-    from_saved_m = hypot(belief[X] - saved[0], belief[Y] - saved[1])
-    near_m = NEAR_SAVED_POSE_M + 2 * hypot(lever_m[0], lever_m[1])
-    if not state.has_heading and parameters.has_saved_pose and from_saved_m < near_m:
-        guess_heading(parameters, state, saved[2])
-    elif state.has_heading and state.had_fix:
-        guess_heading(parameters, state, belief[YAW])
+        reset_state(kalman, axis, inputs.fix_position_m[axis] - lever_m[axis], 1.0)
+    estimate.located = max(estimate.located, Located.NO_HEADING.value)
+    estimate.travel_check.has_anchor = False
+    from_saved_m = hypot(kalman.mean[X] - saved[0], kalman.mean[Y] - saved[1])
+    near_m = NEAR_SAVED_POSE_M + 2 * hypot(lever_m[X], lever_m[Y])
+    if estimate.located == Located.NO_HEADING:
+        if parameters.has_saved_pose and from_saved_m < near_m:
+            guess_heading(parameters, estimate, saved[2], GUESS_SIGMA_RAD)
+    elif estimate.fixes.seen:
+        sigma_rad = max(sigma_of(kalman, YAW), GUESS_SIGMA_RAD)
+        guess_heading(parameters, estimate, kalman.mean[YAW], sigma_rad)
 
 
 @kernel
-def follow_guess(parameters: Parameters, state: State) -> None:
-    """Dead-reckon the antenna on the guessed heading, untouched by the fixes that will judge it."""
-    state.heading_error_rad = 0.0
-    if state.heading_confirmed or state.still:
-        return
-    ahead_m = (state.belief[SPEED] - state.yaw_rate_rad_s * parameters.antenna_m[1]) * state.dt_s
-    left_m = (
-        state.belief[SIDE_SPEED] + state.yaw_rate_rad_s * parameters.antenna_m[0]
-    ) * state.dt_s
-    cosine, sine = cos(state.guess_yaw_rad), sin(state.guess_yaw_rad)
-    state.guess_travel_m[0] += ahead_m * cosine - left_m * sine
-    state.guess_travel_m[1] += ahead_m * sine + left_m * cosine
+def position_sigma_m(parameters: Parameters, estimate: Estimate) -> float:
+    """The standard deviation of the position in its worst direction."""
+    covariance, fixes = estimate.filter.covariance, estimate.fixes
+    east, north = covariance[X, X], covariance[Y, Y]
+    variance = (east + north) / 2 + hypot((east - north) / 2, covariance[X, Y])
+    variance += SWAY_M**2
+    if fixes.seen:
+        variance += (WANDER_SHARE * fixes.sigma_m) ** 2
+        variance += (TILT_ERROR_RAD * parameters.antenna_m[2]) ** 2
+    if estimate.located == Located.NO_HEADING:  # the axle is anywhere round the antenna
+        lever_m = antenna_lever_m(parameters, estimate, 0.0)
+        variance += lever_m[X] ** 2 + lever_m[Y] ** 2
+        variance += (estimate.travelled_m - fixes.travelled_m) ** 2
+    variance += (_unmeasured_drift_rad(estimate) * estimate.rest.unmeasured_m / 2) ** 2
+    return sqrt(variance)
 
 
 @kernel
-def check_guess(parameters: Parameters, state: State, inputs: Inputs) -> None:
-    """Compare the way that the fixes went with the way that the guess says they should have.
+def heading_sigma_rad(estimate: Estimate) -> float:
+    if estimate.located < Located.HEADING_GUESSED:
+        return UNKNOWN_SIGMA_RAD
+    variance = sigma_of(estimate.filter, YAW) ** 2 + AXLE_SKEW_RAD**2
+    return min(sqrt(variance + _unmeasured_drift_rad(estimate) ** 2), UNKNOWN_SIGMA_RAD)
 
-    The filter refines a guess that is near, but cannot find its way back from a wrong one.
-    """
-    fix_m, travel_m = inputs.fix_position_m, state.guess_travel_m
-    if not state.has_anchor:
-        state.guess_anchor_m[0], state.guess_anchor_m[1] = fix_m[0], fix_m[1]
-        travel_m[:] = 0.0
-        state.guess_yaw_rad = state.belief[YAW]
-        state.has_anchor = True
-    east_m, north_m = fix_m[0] - state.guess_anchor_m[0], fix_m[1] - state.guess_anchor_m[1]
-    distance_m = min(hypot(travel_m[0], travel_m[1]), hypot(east_m, north_m))
-    if distance_m < max(CONFIRMING_M, 15 * inputs.fix_sigma_m):
-        return
-    error_rad = wrap(atan2(north_m, east_m) - atan2(travel_m[1], travel_m[0]))
-    if abs(error_rad) > WRONG_GUESS_RAD or not state.has_heading:
-        guess_heading(parameters, state, state.guess_yaw_rad + error_rad)
-        move_to_fix(parameters, state, inputs)
-        state.heading_error_rad = error_rad
-    elif state.covariance[YAW, YAW] < CONFIRMED_SIGMA_RAD**2:
-        state.heading_confirmed = True
+
+@kernel
+def _unmeasured_drift_rad(estimate: Estimate) -> float:
+    """Gravity shows the bias of two axes on the move, and the third's is likely to be as large."""
+    mean = estimate.filter.mean
+    return hypot(mean[GYRO_BIAS], mean[GYRO_BIAS + 1]) * estimate.rest.unmeasured_s

@@ -1,16 +1,22 @@
-"""Knows when the vehicle stands still, and then measures the gyro's bias."""
+"""Knows when the vehicle stands still or is handled, and measures the gyro's bias at rest."""
 
-from math import radians, sqrt
+from math import cos, hypot, radians, sin, sqrt
 
-from controller.estimation.kalman import fuse, new_measurement, residual_variance
+from controller.estimation.kalman import NO_STATE, Measurement, new_measurement, reset_state, update
+from controller.estimation.learning import FAST_M_S, PLACE, hidden_states
+from controller.estimation.motion import gyro_bias_rad_s
+from controller.estimation.records import Aid, Estimate, Rest, Sensors, Sent, Startup, Verdict
 from controller.estimation.sensing import imu_is_fresh
-from controller.estimation.states import LEARNED_FROM_FIXES, PLACE
+from controller.estimation.states import BIAS_PRIOR_RAD_S, GYRO_BIAS, GYRO_WARMING, Shown
 from controller.jit import kernel
-from controller.maths import lagged
-from controller.state import GYRO_BIAS, SPEED, Phase, State
+from controller.maths import CREEP_M_S, G_M_S2, low_pass
+from controller.parameters import Parameters
 
-CREEP_M_S = 0.03
-TURNING_RAD_S = radians(2)
+TURNING_RAD_S = radians(1.5)
+TURN_LAG_S = 0.05
+QUIET_M_S2 = 0.15
+JOLT_M_S2 = 0.5
+HANDLED_S = 0.5
 REST_S = 0.3
 WINDOW_S = 0.995
 BIAS_SIGMA_RAD_S = radians(0.01)
@@ -19,85 +25,149 @@ STUBBORN_WINDOWS = 5
 
 
 @kernel
-def watch_rest(state: State) -> None:
-    """Locked wheels also read zero in a slide, so the IMU has to agree."""
-    wheels_m_s = max(abs(state.left_speed_m_s), abs(state.right_speed_m_s))
-    state.creep_m_s = lagged(state.creep_m_s, wheels_m_s, state.dt_s, 0.05)
-    turn_rad_s = abs(state.gyro_rad_s[2] - state.belief[GYRO_BIAS + 2])
-    turn_limit_rad_s = TURNING_RAD_S + GATE_SIGMAS * sqrt(
-        state.gyro_variance[2] + state.covariance[GYRO_BIAS + 2, GYRO_BIAS + 2]
-    )
-    resting = (
-        state.phase != Phase.ROLLING
-        and state.creep_m_s < CREEP_M_S
-        and abs(state.belief[SPEED]) < 2 * CREEP_M_S
-        and (turn_rad_s < turn_limit_rad_s or not imu_is_fresh(state))
-    )
-    state.resting_s = state.resting_s + state.dt_s if resting else 0.0
-    state.still = state.resting_s > REST_S
+def watch_rest(estimate: Estimate, sensors: Sensors, sent: Sent) -> None:
+    """Decide whether it stands still. Locked wheels also read zero in a slide, so ask the IMU."""
+    rest, dt_s = estimate.rest, sensors.dt_s
+    turning, jolted = _is_turning(estimate, sensors, sent), _is_jolted(estimate, sensors)
+    braked = _wheels_stand(sensors, sent)
+    rest.has_stood = (sent.brake or sent.observing) and (rest.has_stood or rest.still)
+    watching = rest.has_stood and estimate.startup == Startup.RUNNING and not sent.observing
+    handled = watching and imu_is_fresh(sensors) and (turning or jolted)
+    rest.handled_s = HANDLED_S if handled else rest.handled_s - dt_s
+    resting = braked and abs(estimate.speed_m_s) < 2 * CREEP_M_S and not (turning or handled)
+    rest.resting_s = rest.resting_s + dt_s if resting else 0.0
+    rest.still = rest.resting_s > REST_S
 
 
 @kernel
-def measure_gyro_bias(state: State) -> None:
+def _wheels_stand(sensors: Sensors, sent: Sent) -> bool:
+    return (sent.brake or sent.observing) and sensors.wheels.creep_m_s < CREEP_M_S
+
+
+@kernel
+def _could_be_bias(sensors: Sensors, sent: Sent) -> bool:
+    """Whether a steady rate may be the gyro's own. A vehicle that skids round shudders."""
+    return not sent.observing or sensors.noise.vibration_m_s2 < QUIET_M_S2
+
+
+@kernel
+def _is_turning(estimate: Estimate, sensors: Sensors, sent: Sent) -> bool:
+    rest, dt_s = estimate.rest, sensors.dt_s
+    turn_rad_s = sensors.imu.gyro_rad_s[2] - gyro_bias_rad_s(estimate, sensors, 2)
+    unmeasured = estimate.startup != Startup.RUNNING and _could_be_bias(sensors, sent)
+    if unmeasured or not imu_is_fresh(sensors):
+        turn_rad_s = 0.0
+    rest.turn_rad_s = low_pass(rest.turn_rad_s, turn_rad_s, dt_s, TURN_LAG_S)
+    noise_rad_s = sqrt(sensors.noise.broadband[5] * dt_s / (2 * TURN_LAG_S + dt_s))
+    return abs(rest.turn_rad_s) > TURNING_RAD_S + 2 * noise_rad_s
+
+
+@kernel
+def _is_jolted(estimate: Estimate, sensors: Sensors) -> bool:
+    """Whether the accelerometer feels more than gravity."""
+    rest, accel = estimate.rest, estimate.smooth_accel_m_s2
+    ahead_m_s2 = accel[0] + G_M_S2 * sin(estimate.pitch_rad)
+    left_m_s2 = accel[1] - G_M_S2 * cos(estimate.pitch_rad) * sin(estimate.roll_rad)
+    # Upwards, against its own usual reading: the chip's scale and offset are not known.
+    lag_s = 1.0 if estimate.startup == Startup.RUNNING else 0.0
+    rest.up_m_s2 = low_pass(rest.up_m_s2, accel[2], sensors.dt_s, lag_s)
+    felt_m_s2 = max(hypot(ahead_m_s2, left_m_s2), abs(accel[2] - rest.up_m_s2))
+    return bool(felt_m_s2 > JOLT_M_S2 + 0.2 * sensors.noise.vibration_m_s2)
+
+
+@kernel
+def measure_gyro_bias(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent
+) -> None:
     """Average the IMU second by second, and believe two seconds running that agree.
 
     A vehicle that is being loaded rocks and settles with its wheels still. That shows as a
     change in the mean rate or in the direction of gravity, and such seconds are passed over.
     """
-    if not state.still or not imu_is_fresh(state):
-        state.window_sum[:] = 0.0
-        state.window_s = 0.0
-        state.has_last_window = False
+    rest, imu = estimate.rest, sensors.imu
+    if sent.observing:
+        _await_yaw_bias(estimate, sensors)
+    stands = _wheels_stand(sensors, sent) and rest.has_stood and _could_be_bias(sensors, sent)
+    if not (imu_is_fresh(sensors) and (rest.still or stands)):
+        _begin_window(rest, False)
+        rest.odd_windows = 0
         return
-    for axis in range(3):
-        state.window_sum[axis] += state.gyro_rad_s[axis] * state.dt_s
-    for axis in range(2):
-        state.window_sum[3 + axis] += state.accel_m_s2[axis] * state.dt_s
-    state.window_s += state.dt_s
-    if state.window_s < WINDOW_S:
-        return
-    if state.has_last_window and _windows_agree(state):
-        _use_window(state)
     for channel in range(5):
-        state.last_window[channel] = state.window_sum[channel] / state.window_s
-    state.window_sum[:] = 0.0
-    state.window_s = 0.0
-    state.has_last_window = True
+        value = imu.gyro_rad_s[channel] if channel < 3 else imu.accel_m_s2[channel - 3]
+        rest.window_sum[channel] += value * sensors.dt_s
+    rest.window_s += sensors.dt_s
+    if rest.window_s < WINDOW_S:
+        return
+    if rest.has_last_window and _windows_agree(rest, sensors):
+        _use_window(parameters, estimate, sensors)
+    for channel in range(5):
+        rest.last_window[channel] = rest.window_sum[channel] / rest.window_s
+    _begin_window(rest, True)
 
 
 @kernel
-def _window_sigma(state: State, channel: int) -> float:
-    share = state.dt_s / state.window_s
-    if channel < 3:
-        return sqrt(BIAS_SIGMA_RAD_S**2 + state.gyro_variance[channel] * share)
-    return sqrt(0.002**2 + state.accel_variance[channel - 3] * share)
+def _await_yaw_bias(estimate: Estimate, sensors: Sensors) -> None:
+    """A log may begin on the move. Until something shows this bias, none is the best guess."""
+    rest, speed_m_s = estimate.rest, abs(estimate.speed_m_s)
+    if speed_m_s > FAST_M_S:
+        _free_yaw_bias(estimate)
+    elif not (rest.yaw_bias_shown or rest.still):
+        rest.unmeasured_s += sensors.dt_s
+        rest.unmeasured_m += speed_m_s * sensors.dt_s
 
 
 @kernel
-def _windows_agree(state: State) -> bool:
+def _free_yaw_bias(estimate: Estimate) -> None:
+    if not estimate.rest.yaw_bias_shown:
+        reset_state(estimate.filter, GYRO_BIAS + 2, 0.0, BIAS_PRIOR_RAD_S)
+        estimate.rest.yaw_bias_shown = True
+
+
+@kernel
+def _begin_window(rest: Rest, has_last: bool) -> None:
+    rest.window_sum[:] = 0.0
+    rest.window_s, rest.has_last_window = 0.0, has_last
+
+
+@kernel
+def _window_sigma(rest: Rest, sensors: Sensors, channel: int) -> float:
+    """Noise averages out over the window, and shake leaves only the part-cycle at its ends."""
+    share, noise, index = sensors.dt_s / rest.window_s, sensors.noise, (channel + 3) % 6
+    least = BIAS_SIGMA_RAD_S if channel < 3 else 0.002
+    return sqrt(least**2 + noise.variance[index] * share + noise.broadband[index] * share**2)
+
+
+@kernel
+def _windows_agree(rest: Rest, sensors: Sensors) -> bool:
     for channel in range(5):
-        change = state.window_sum[channel] / state.window_s - state.last_window[channel]
-        if abs(change) > GATE_SIGMAS * sqrt(2.0) * _window_sigma(state, channel):
+        change = rest.window_sum[channel] / rest.window_s - rest.last_window[channel]
+        if abs(change) > GATE_SIGMAS * sqrt(2.0) * _window_sigma(rest, sensors, channel):
             return False
     return True
 
 
 @kernel
-def _use_window(state: State) -> None:
-    """A bias far from the known one is believed only when it lasts, as a warmer chip's does."""
-    odd = False
+def expected_rest_rate_rad_s(estimate: Estimate, sensors: Sensors, axis: int) -> float:
+    """What a gyro should read at rest. It also fills in the measurement's row."""
+    new_measurement(estimate.filter)
+    estimate.filter.measurement_rows[0, GYRO_BIAS + axis] = 1.0
+    estimate.filter.measurement_rows[0, GYRO_WARMING + axis] = sensors.imu.warmed_c
+    return gyro_bias_rad_s(estimate, sensors, axis)
+
+
+@kernel
+def _use_window(parameters: Parameters, estimate: Estimate, sensors: Sensors) -> None:
+    """Fuse the mean rates. A bias far from the known one is believed only when it lasts."""
+    rest, kalman, odd = estimate.rest, estimate.filter, False
+    frozen = hidden_states(parameters, estimate, Shown.HEADING_HELD.value) | PLACE
+    lasting = rest.odd_windows >= STUBBORN_WINDOWS or estimate.startup != Startup.RUNNING
+    _free_yaw_bias(estimate)
     for axis in range(3):
-        index = GYRO_BIAS + axis
-        mean_rad_s = (state.window_sum[axis] / state.window_s + state.last_window[axis]) / 2
-        residual = mean_rad_s - state.belief[index]
-        if state.odd_windows >= STUBBORN_WINDOWS or not state.gyro_measured:
-            state.covariance[index, index] += residual**2
-        new_measurement(state)
-        state.sensitivity[index] = 1.0
-        variance = residual_variance(state, _window_sigma(state, axis) ** 2)
-        if residual**2 < GATE_SIGMAS**2 * variance:
-            fuse(state, residual, variance, LEARNED_FROM_FIXES | PLACE)
-        else:
-            odd = True
-    state.odd_windows = state.odd_windows + 1 if odd else 0
-    state.gyro_measured = True
+        mean_rad_s = (rest.window_sum[axis] / rest.window_s + rest.last_window[axis]) / 2
+        kalman.innovations[0] = mean_rad_s - expected_rest_rate_rad_s(estimate, sensors, axis)
+        variance = _window_sigma(rest, sensors, axis) ** 2
+        blamed = GYRO_BIAS + axis if lasting else NO_STATE
+        verdict = update(kalman, Measurement(Aid.REST, 1, variance, GATE_SIGMAS, blamed, frozen))
+        odd = odd or verdict == Verdict.REJECTED
+    rest.odd_windows = rest.odd_windows + 1 if odd else 0
+    estimate.startup = Startup.RUNNING

@@ -1,82 +1,85 @@
 """Raw Inputs become body-frame means and wheel speeds. Impossible values go no further."""
 
+from controller.estimation.noise import measure_noise
+from controller.estimation.records import Imu, Sensors
+from controller.estimation.wheel_speed import assume_stopped, measure_wheel_speeds
 from controller.jit import kernel
-from controller.maths import TICK_S, lagged
+from controller.maths import TICK_S, low_pass
 from controller.parameters import Parameters
-from controller.records import MAX_IMU_SAMPLES, Inputs
-from controller.state import State
+from controller.records import MAX_IMU_SAMPLES, Command, Inputs
 
 MAX_STEP_S = 0.5
 MAX_TIME_S = 1e11
 MAX_ACCEL_M_S2 = 200.0  # past the widest range of the chip
 MAX_GYRO_RAD_S = 40.0
+MAX_TEMPERATURE_C = 150.0
 MAX_WHEEL_M_S = 150.0
 MAX_WHEEL_RAD = 1e12
 MAX_POSITION_M = 1e8
-VIBRATION_LAG_S = 0.5
-SILENT_S = 0.1
-BRAKED_S = 3.0
 BATTERY_LAG_S = 0.3
+TEMPERATURE_LAG_S = 1.0
+CLIPPING_S = 2.0
 CATCH_UP_S = 0.06
 FRESH_S = 0.07
 OVERRUN_S = 0.05  # half of the microcontroller's patience
 
 
 @kernel
-def sense(parameters: Parameters, state: State, inputs: Inputs) -> None:
-    state.bad_value = False
-    _read_clock(state, inputs)
-    _read_imu(parameters, state, inputs)
-    _read_board(parameters, state, inputs)
-    state.broker_lost = inputs.broker_lost
-    state.fix_quality = inputs.fix_quality if inputs.has_fix else state.fix_quality
-    if inputs.has_fix and not _fix_is_possible(inputs):
-        state.bad_value = True
+def sense(parameters: Parameters, sensors: Sensors, inputs: Inputs) -> None:
+    sensors.bad_value = inputs.has_fix and not _fix_is_possible(inputs)
+    _read_clock(sensors, inputs)
+    _read_imu(parameters, sensors, inputs)
+    _read_board(parameters, sensors, inputs)
+    sensors.clear_s = 0.0 if sensors.protective_stop else sensors.clear_s + sensors.dt_s
+    sensors.fix_quality = inputs.fix_quality if inputs.has_fix else sensors.fix_quality
+    # In every mode, since a stick may be held all through a fault. Silence may be an outage.
+    sensors.stick_was_held = sensors.stick_held
+    if inputs.command == Command.MANUAL:
+        sensors.stick_held = inputs.command_values[0] != 0
 
 
 @kernel
-def imu_is_fresh(state: State) -> bool:
+def imu_is_fresh(sensors: Sensors) -> bool:
     """Whether the last samples can still stand in for those that are missing."""
-    return state.imu_age_s < FRESH_S and state.catching_up_s <= 0
+    return sensors.imu.age_s < FRESH_S and sensors.catching_up_s <= 0
 
 
 @kernel
-def _read_clock(state: State, inputs: Inputs) -> None:
-    state.dt_s = TICK_S
+def _read_clock(sensors: Sensors, inputs: Inputs) -> None:
+    sensors.dt_s = TICK_S
     if abs(inputs.t_s) < MAX_TIME_S:
-        if state.running_s > 0 and inputs.t_s > state.t_s:
-            state.dt_s = min(max(inputs.t_s - state.t_s, 1e-4), MAX_STEP_S)
-        state.t_s = inputs.t_s
+        if sensors.running_s > 0 and inputs.t_s > sensors.t_s:
+            sensors.dt_s = min(max(inputs.t_s - sensors.t_s, 1e-4), MAX_STEP_S)
+        sensors.t_s = inputs.t_s
     else:
-        state.bad_value = True
-    state.running_s += state.dt_s
-    state.imu_age_s += state.dt_s
-    state.board_age_s += state.dt_s
-    state.fix_age_s += state.dt_s
-    state.clear_s = 0.0 if state.protective_stop else state.clear_s + state.dt_s
-    state.overran = inputs.lateness_s > OVERRUN_S
-    if state.overran:  # the sensors were not silent; nobody was listening
-        state.imu_age_s = state.board_age_s = 0.0
+        sensors.bad_value = True
+    dt_s = sensors.dt_s
+    sensors.running_s += dt_s
+    sensors.imu.age_s += dt_s
+    sensors.wheels.age_s += dt_s
+    sensors.overran = inputs.lateness_s > OVERRUN_S
+    if sensors.overran:  # the sensors were not silent; nobody was listening
+        sensors.imu.age_s = sensors.wheels.age_s = 0.0
     # The IMU's account of a gap is lost, so the wheels must first tell what the speed has become.
-    state.catching_up_s = CATCH_UP_S if state.overran else state.catching_up_s - state.dt_s
+    sensors.catching_up_s = CATCH_UP_S if sensors.overran else sensors.catching_up_s - dt_s
 
 
 @kernel
-def _age_s(state: State, read_s: float) -> float:
-    """What was read just before a freeze is old through no fault of the sensor's."""
-    return 0.0 if state.overran else max(0.0, state.t_s - read_s)
+def _age_s(sensors: Sensors, read_s: float) -> float:
+    """A reading's age. One from just before a freeze is old through no fault of the sensor's."""
+    return 0.0 if sensors.overran else max(0.0, sensors.t_s - read_s)
 
 
 @kernel
-def _read_imu(parameters: Parameters, state: State, inputs: Inputs) -> None:
-    """The tick's mean stands for the whole tick, so the chip's clock error scales nothing."""
-    count = min(inputs.imu_count, MAX_IMU_SAMPLES)
-    state.spin_up_rad_s2[:] = 0.0
-    state.sampled = count > 0
-    if count <= 0:
-        return
-    if not _imu_is_possible(inputs, count):
-        state.bad_value = True
+def _read_imu(parameters: Parameters, sensors: Sensors, inputs: Inputs) -> None:
+    """Average the tick's samples. The mean stands for the whole tick, whatever the chip's clock."""
+    imu, count = sensors.imu, min(inputs.imu_count, MAX_IMU_SAMPLES)
+    imu.clipped = min(max(inputs.imu_clipped, 0), MAX_IMU_SAMPLES)
+    imu.clipped_total += imu.clipped
+    imu.clipping_s = CLIPPING_S if imu.clipped else imu.clipping_s - sensors.dt_s
+    imu.sampled = count > 0 and _imu_is_possible(inputs, count)
+    if not imu.sampled:
+        sensors.bad_value = sensors.bad_value or count > 0
         return
     for axis in range(3):
         accel_m_s2 = gyro_rad_s = 0.0
@@ -86,25 +89,19 @@ def _read_imu(parameters: Parameters, state: State, inputs: Inputs) -> None:
             for sample in range(count):
                 accel_m_s2 += share * inputs.imu_accel_m_s2[sample, chip_axis] / count
                 gyro_rad_s += share * inputs.imu_gyro_rad_s[sample, chip_axis] / count
-        if state.has_imu:
-            _measure_vibration(state, axis, accel_m_s2, gyro_rad_s)
-        state.accel_m_s2[axis], state.gyro_rad_s[axis] = accel_m_s2, gyro_rad_s
-    state.has_imu = True
-    state.imu_age_s = _age_s(state, inputs.imu_t_s[count - 1])
+        imu.accel_m_s2[axis], imu.gyro_rad_s[axis] = accel_m_s2, gyro_rad_s
+    measure_noise(sensors.noise, imu, sensors.dt_s)
+    if inputs.has_temperature and abs(inputs.imu_temperature_c) < MAX_TEMPERATURE_C:
+        _read_temperature(imu, inputs.imu_temperature_c, sensors.dt_s)
+    imu.seen, imu.age_s = True, _age_s(sensors, inputs.imu_t_s[count - 1])
 
 
 @kernel
-def _measure_vibration(state: State, axis: int, accel_m_s2: float, gyro_rad_s: float) -> None:
-    """A vehicle hardly changes its motion in a tick, so the difference is two samples of noise."""
-    accel_change = accel_m_s2 - state.accel_m_s2[axis]
-    gyro_change = gyro_rad_s - state.gyro_rad_s[axis]
-    state.spin_up_rad_s2[axis] = gyro_change / state.dt_s
-    state.accel_variance[axis] = lagged(
-        state.accel_variance[axis], accel_change**2 / 2, state.dt_s, VIBRATION_LAG_S
-    )
-    state.gyro_variance[axis] = lagged(
-        state.gyro_variance[axis], gyro_change**2 / 2, state.dt_s, VIBRATION_LAG_S
-    )
+def _read_temperature(imu: Imu, temperature_c: float, dt_s: float) -> None:
+    if not imu.has_temperature:
+        imu.first_temperature_c, imu.has_temperature = temperature_c, True
+    warmed_c = temperature_c - imu.first_temperature_c
+    imu.warmed_c = low_pass(imu.warmed_c, warmed_c, dt_s, TEMPERATURE_LAG_S)
 
 
 @kernel
@@ -121,56 +118,52 @@ def _imu_is_possible(inputs: Inputs, count: int) -> bool:
 
 
 @kernel
-def _read_board(parameters: Parameters, state: State, inputs: Inputs) -> None:
-    state.fresh_wheel_speed = False
-    state.wheel_step_m = 0.0
-    if not inputs.has_board:
-        # A silent board brakes. Once that must have stopped it, the IMU alone would only drift.
-        if state.has_wheel_speed and state.board_age_s > (SILENT_S if state.still else BRAKED_S):
-            state.left_speed_m_s = state.right_speed_m_s = 0.0
-            state.fresh_wheel_speed = True
-        return
-    state.board_armed, state.board_estop = inputs.board_armed, inputs.board_estop
-    state.protective_stop = inputs.board_protective_stop
-    if inputs.has_battery:
-        _read_battery(state, inputs.battery_v)
-    turned_rad = abs(inputs.left_wheel_rad) + abs(inputs.right_wheel_rad)
-    if not (turned_rad < MAX_WHEEL_RAD and abs(inputs.wheels_t_s) < MAX_TIME_S):
-        state.bad_value = True
-        return
-    interval_s = inputs.wheels_t_s - state.wheels_t_s
-    if state.has_wheels and abs(interval_s) < 1e-4:
-        return
-    if state.has_wheels and interval_s > 0:
-        _measure_wheel_speeds(parameters, state, inputs, interval_s)
-    state.left_wheel_rad, state.right_wheel_rad = inputs.left_wheel_rad, inputs.right_wheel_rad
-    state.wheels_t_s = inputs.wheels_t_s
-    state.board_age_s = _age_s(state, inputs.wheels_t_s)
-    state.has_wheels = True
+def _read_board(parameters: Parameters, sensors: Sensors, inputs: Inputs) -> None:
+    wheels = sensors.wheels
+    wheels.fresh, wheels.step_m = False, 0.0
+    if inputs.has_board:
+        sensors.board_armed, sensors.board_estop = inputs.board_armed, inputs.board_estop
+        sensors.protective_stop = inputs.board_protective_stop
+        if inputs.has_battery:
+            _read_battery(sensors, inputs.battery_v)
+        _read_wheels(parameters, sensors, inputs)
+    else:
+        assume_stopped(wheels, sensors.t_s)
+    fastest_m_s = max(abs(wheels.speed_m_s[0]), abs(wheels.speed_m_s[1]))
+    wheels.creep_m_s = low_pass(wheels.creep_m_s, fastest_m_s, sensors.dt_s, 0.05)
 
 
 @kernel
-def _read_battery(state: State, battery_v: float) -> None:
+def _read_battery(sensors: Sensors, battery_v: float) -> None:
     if not abs(battery_v) < 1e4:
-        state.bad_value = True
+        sensors.bad_value = True
         return
-    lag_s = BATTERY_LAG_S if state.has_battery else 0.0
-    state.battery_v, state.has_battery = lagged(state.battery_v, battery_v, state.dt_s, lag_s), True
+    lag_s = BATTERY_LAG_S if sensors.has_battery else 0.0
+    sensors.battery_v = low_pass(sensors.battery_v, battery_v, sensors.dt_s, lag_s)
+    sensors.has_battery = True
 
 
 @kernel
-def _measure_wheel_speeds(
-    parameters: Parameters, state: State, inputs: Inputs, interval_s: float
-) -> None:
-    left_m = (inputs.left_wheel_rad - state.left_wheel_rad) * parameters.wheel_radius_m
-    right_m = (inputs.right_wheel_rad - state.right_wheel_rad) * parameters.wheel_radius_m
-    if max(abs(left_m), abs(right_m)) > MAX_WHEEL_M_S * interval_s:
-        state.bad_value = True
+def _read_wheels(parameters: Parameters, sensors: Sensors, inputs: Inputs) -> None:
+    wheels, t_s = sensors.wheels, inputs.wheels_t_s
+    angles_rad = (inputs.left_wheel_rad, inputs.right_wheel_rad)
+    if not (abs(angles_rad[0]) + abs(angles_rad[1]) < MAX_WHEEL_RAD and abs(t_s) < MAX_TIME_S):
+        sensors.bad_value = True
         return
-    state.left_speed_m_s, state.right_speed_m_s = left_m / interval_s, right_m / interval_s
-    state.wheel_step_m = (left_m + right_m) / 2
-    state.speed_step_m_s = parameters.count_m / interval_s
-    state.has_wheel_speed = state.fresh_wheel_speed = True
+    if wheels.seen and abs(t_s - wheels.t_s) < 1e-4:
+        return
+    travel_m = (
+        (angles_rad[0] - wheels.angle_rad[0]) * parameters.wheel_radius_m,
+        (angles_rad[1] - wheels.angle_rad[1]) * parameters.wheel_radius_m,
+    )
+    follows = wheels.seen and t_s > wheels.t_s
+    if follows and max(abs(travel_m[0]), abs(travel_m[1])) < MAX_WHEEL_M_S * (t_s - wheels.t_s):
+        measure_wheel_speeds(parameters, wheels, travel_m, t_s)
+    else:
+        sensors.bad_value = sensors.bad_value or follows
+        wheels.counted_t_s[:] = t_s
+    wheels.angle_rad[0], wheels.angle_rad[1] = angles_rad
+    wheels.seen, wheels.t_s, wheels.age_s = True, t_s, _age_s(sensors, t_s)
 
 
 @kernel

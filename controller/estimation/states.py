@@ -1,136 +1,130 @@
-"""What the filter believes at first, how fast that goes stale, and how far it may stray."""
+"""The one table of the Kalman filter's states: prior, drift, bounds, and what can show each."""
 
-from math import atan2, hypot, radians
+from enum import IntEnum
+from math import inf, radians
+from typing import Annotated, NamedTuple, Protocol
 
-from controller.estimation.kalman import loosen, set_belief
-from controller.jit import kernel
-from controller.maths import clamp, wrap
-from controller.parameters import Parameters, Source
-from controller.state import (
-    DRIVE_COMPLIANCE,
-    FIX_LATENCY,
-    GYRO_BIAS,
-    GYRO_ERROR,
-    PITCH,
-    ROLL,
-    SIDE_COMPLIANCE,
-    SIDE_SPEED,
-    SLIP_OFFSET,
-    SPEED,
-    WHEEL_ERROR,
-    YAW,
-    State,
-    X,
-    Y,
-)
+from config.layout import Counts, Floats
+from config.settings import Settings
 
-# These show only against fixes, and only while the vehicle moves.
-LEARNED_FROM_FIXES = sum(
-    1 << index
-    for index in (
-        GYRO_ERROR + 2,
-        WHEEL_ERROR,
-        SIDE_COMPLIANCE,
-        DRIVE_COMPLIANCE,
-        SLIP_OFFSET,
-        FIX_LATENCY,
-    )
-)
-LEARNED_FROM_TURNS = 0b111 << GYRO_ERROR
-PLACE = 1 << X | 1 << Y  # at rest only a fix may move it
-LEARNING_SPEED_M_S = 0.1
-LEARNING_TURN_RAD_S = 0.05
-LEARNING_DISTANCE_M = 0.3
-SLIP_OFFSET_FADE_M = 50.0
-GYRO_DRIFT_RAD2_S3 = 2 * radians(0.01) ** 2 / 100
-MAX_COMPLIANCE_RAD_PER_G = 1.5
+X, Y, YAW, PITCH, ROLL = range(5)  # of base_link
+SPEED, SIDE_SPEED = 5, 6  # of the chip, so that its lever arm needs no angular acceleration
+SPIN, SKID = 7, 8  # slip along and across the wheels that the tyre model does not explain, in m/s
+MOVING = 9  # those above change as the vehicle moves, and those below only drift
+GYRO_BIAS = 9  # x, y, z, at the chip's first temperature
+GYRO_WARMING = 12  # x, y, z: the bias gained for each degree since
+GYRO_ERROR = 15  # x, y, z: the share of the yaw rate that each axis reads and should not
+WHEEL_ERROR = 18  # how much too far the encoders read, as a share
+SIDE_COMPLIANCE = 19  # of the rear tyres, rad per g
+DRIVE_COMPLIANCE = 20  # slip ratio per g
+FIX_LATENCY = 21  # how much older fixes are than their stamps say
+HEADING_OFFSET = 22  # of a second antenna's heading
+STATES = 23
+
 MAX_PITCH_RAD = 1.4  # Euler rates have no meaning with the nose straight up
+BIAS_PRIOR_RAD_S = radians(3)
+MAX_BIAS_RAD_S = radians(45)
+MAX_COMPLIANCE_RAD_PER_G = 1.5
 
 
-@kernel
-def begin(parameters: Parameters, state: State) -> None:
-    """Start from the first IMU sample and wheel speed, at rest or on the move."""
-    speed_m_s = (state.left_speed_m_s + state.right_speed_m_s) / 2
-    at_rest = abs(speed_m_s) < 0.05
-    accel = state.accel_m_s2
-    set_belief(state, PITCH, atan2(-accel[0], hypot(accel[1], accel[2])), 0.15)
-    set_belief(state, ROLL, atan2(accel[1], accel[2]), 0.15)
-    set_belief(state, SPEED, speed_m_s, 0.1)
-    set_belief(state, SIDE_SPEED, 0.0, 0.1)
-    for axis in range(3):
-        set_belief(state, GYRO_BIAS + axis, state.gyro_rad_s[axis] if at_rest else 0.0, radians(3))
-    for axis in range(2):
-        set_belief(state, GYRO_ERROR + axis, parameters.gyro_leak[axis], parameters.gyro_leak_sigma)
-    set_belief(state, GYRO_ERROR + 2, 0.0, 0.015)
-    compliance = parameters.rear_compliance_rad_per_g
-    set_belief(state, WHEEL_ERROR, 0.0, 0.01)
-    set_belief(state, SIDE_COMPLIANCE, compliance, 0.4 * compliance)
-    set_belief(state, DRIVE_COMPLIANCE, compliance / 1.5, compliance / 3)
-    set_belief(state, SLIP_OFFSET, 0.0, 0.003)
+class Shown(IntEnum):
+    """Bits for when a state can be observed. At other times, noise would only walk it away."""
+
+    ALWAYS = 0
+    AMONG_FIXES = 1  # on the move, between fixes
+    TURNING = 2
+    HEADING_HELD = 4  # at rest, among fixes, or fast
+
+
+class Row(NamedTuple):
+    initial: float = 0.0
+    sigma: float = 0.0
+    drift_per_s: float = 0.0  # the standard deviation gained in a second
+    drift_per_m: float = 0.0  # and in a metre
+    ceiling: float = inf  # on sigma: unobserved for hours, it is no worse than unknown
+    low: float = -inf
+    high: float = inf
+    shown: int = Shown.ALWAYS
+
+
+class StateTable(Protocol):
+    initial: Annotated[Floats, STATES]
+    sigma: Annotated[Floats, STATES]
+    drift_per_s: Annotated[Floats, STATES]
+    drift_per_m: Annotated[Floats, STATES]
+    ceiling: Annotated[Floats, STATES]
+    low: Annotated[Floats, STATES]
+    high: Annotated[Floats, STATES]
+    shown: Annotated[Counts, STATES]
+
+
+def fill_state_table(table: StateTable, settings: Settings) -> None:
+    for index, row in (_motion_rows() | _gyro_rows(settings) | _other_rows(settings)).items():
+        for column, value in row._asdict().items():
+            getattr(table, column)[index] = value
+
+
+def _motion_rows() -> dict[int, Row]:
+    """Their process noise follows the IMU's measured noise and the tyres' load."""
+    return {
+        X: Row(drift_per_m=0.002),
+        Y: Row(drift_per_m=0.002),
+        YAW: Row(),
+        PITCH: Row(sigma=0.3, low=-MAX_PITCH_RAD, high=MAX_PITCH_RAD),
+        ROLL: Row(sigma=0.3),
+        SPEED: Row(sigma=0.1),
+        SIDE_SPEED: Row(sigma=0.1),
+        SPIN: Row(),
+        SKID: Row(),
+    }
+
+
+def _gyro_rows(settings: Settings) -> dict[int, Row]:
+    tuning, leak = settings.tuning, settings.imu.gyro_leak
+    bias = Row(sigma=BIAS_PRIOR_RAD_S, drift_per_s=1e-5, low=-MAX_BIAS_RAD_S, high=MAX_BIAS_RAD_S)
+    warming = Row(sigma=tuning.gyro_warming_rad_s_per_c, low=-0.01, high=0.01)
+    error = Row(sigma=0.002 if leak else 0.013, low=-0.1, high=0.1, shown=Shown.TURNING)
+    return {
+        GYRO_BIAS: bias,
+        GYRO_BIAS + 1: bias,
+        # It gets its prior only once something can show it.
+        GYRO_BIAS + 2: bias._replace(
+            sigma=0.0, drift_per_s=tuning.gyro_drift_rad_s, shown=Shown.HEADING_HELD
+        ),
+        GYRO_WARMING: warming,
+        GYRO_WARMING + 1: warming,
+        GYRO_WARMING + 2: warming._replace(shown=Shown.HEADING_HELD),
+        GYRO_ERROR: error._replace(initial=leak[0] if leak else 0.0),
+        GYRO_ERROR + 1: error._replace(initial=leak[1] if leak else 0.0),
+        GYRO_ERROR + 2: error._replace(
+            sigma=0.015, drift_per_m=3e-5, ceiling=0.015, shown=Shown.TURNING | Shown.AMONG_FIXES
+        ),
+    }
+
+
+def _other_rows(settings: Settings) -> dict[int, Row]:
+    side = settings.tyres.rear_compliance_rad_per_g
+    # Among fixes a narrow prior keeps the first metres calm. With none, it is all that is known.
+    side_share, drive_share = (0.6, 0.9) if settings.position.source == "none" else (0.4, 1 / 3)
+    fixed = Row(shown=Shown.AMONG_FIXES)
+    tyre = fixed._replace(low=0.0, high=MAX_COMPLIANCE_RAD_PER_G)
     # A receiver does not say how long it took over a fix. Other sources give an age.
-    set_belief(state, FIX_LATENCY, 0.0, 0.06 if parameters.source == Source.GNSS else 0.005)
-    state.wheel_speed_m_s = speed_m_s
-    for axis in range(3):  # it stands in on a tick with no sample, which may be the very next
-        state.smooth_accel_m_s2[axis] = accel[axis]
-    state.resting_s = 1.0 if at_rest else 0.0
-    state.smooth_pitch_rad, state.smooth_roll_rad = state.belief[PITCH], state.belief[ROLL]
-    state.estimating = True
-
-
-@kernel
-def drift(parameters: Parameters, state: State, step_m: float) -> None:
-    """Sensors drift with time and temperature; tyres change with the ground that they meet."""
-    for axis in range(3):
-        loosen(state, GYRO_BIAS + axis, GYRO_DRIFT_RAD2_S3 * state.dt_s, 1.0)
-    if not learning(state):
-        return
-    compliance = max(parameters.rear_compliance_rad_per_g, state.belief[SIDE_COMPLIANCE])
-    loosen(state, WHEEL_ERROR, 1e-5 * step_m, 0.02)
-    loosen(state, SIDE_COMPLIANCE, (0.09 * compliance) ** 2 * step_m, 0.5 * compliance)
-    loosen(state, DRIVE_COMPLIANCE, (0.03 * compliance) ** 2 * step_m, 0.4 * compliance)
-    # An axle is nearly square. Unless the offset fades, the chip's own skew walks it and the
-    # heading apart, since fixes show little but their sum.
-    faded_rad = state.belief[SLIP_OFFSET] * step_m / SLIP_OFFSET_FADE_M
-    state.belief[SLIP_OFFSET] -= faded_rad
-    state.belief[YAW] += faded_rad
-    loosen(state, SLIP_OFFSET, 1e-6 * step_m, 0.005)
-    loosen(state, GYRO_ERROR + 2, 1e-9 * step_m, 0.015)
-    loosen(state, FIX_LATENCY, 1e-8 * step_m, 0.01)
-
-
-@kernel
-def learning(state: State) -> bool:
-    """Whether it moves among fresh fixes, so that the tyres' and sensors' errors can be seen."""
-    return bool(
-        state.had_fix
-        and state.fix_age_s < 1.0
-        and abs(state.belief[SPEED]) > LEARNING_SPEED_M_S
-        and state.travelled_m > LEARNING_DISTANCE_M
-        and state.heading_confirmed
-        and not state.slipping
-    )
-
-
-@kernel
-def hidden_on_a_straight(state: State) -> int:
-    """Only a turn shows the gyro's scale and leak.
-
-    Without one, the yaw rate is noise and the steering's answer to it, which would walk them away.
-    """
-    turning = abs(state.yaw_rate_rad_s) > LEARNING_TURN_RAD_S
-    return 0 if turning else LEARNED_FROM_TURNS
-
-
-@kernel
-def keep_in_bounds(state: State) -> None:
-    belief = state.belief
-    belief[YAW], belief[ROLL] = wrap(belief[YAW]), wrap(belief[ROLL])
-    belief[PITCH] = clamp(belief[PITCH], MAX_PITCH_RAD)
-    for axis in range(3):
-        belief[GYRO_BIAS + axis] = clamp(belief[GYRO_BIAS + axis], radians(45))
-        belief[GYRO_ERROR + axis] = clamp(belief[GYRO_ERROR + axis], 0.1)
-    for index in (SIDE_COMPLIANCE, DRIVE_COMPLIANCE):
-        belief[index] = min(max(belief[index], 0.0), MAX_COMPLIANCE_RAD_PER_G)
-    belief[WHEEL_ERROR] = clamp(belief[WHEEL_ERROR], 0.1)
-    belief[SLIP_OFFSET] = clamp(belief[SLIP_OFFSET], 0.05)
-    belief[FIX_LATENCY] = clamp(belief[FIX_LATENCY], 0.3)
+    latency_s = 0.06 if settings.position.source == "gnss" else 0.005
+    return {
+        WHEEL_ERROR: fixed._replace(
+            sigma=0.01, drift_per_m=5e-4, ceiling=0.015, low=-0.1, high=0.1
+        ),
+        SIDE_COMPLIANCE: tyre._replace(
+            initial=side, sigma=side_share * side, drift_per_m=0.025 * side, ceiling=0.5 * side
+        ),
+        DRIVE_COMPLIANCE: tyre._replace(
+            initial=side / 1.5,
+            sigma=drive_share * side,
+            drift_per_m=0.037 * side,
+            ceiling=0.4 * side,
+        ),
+        FIX_LATENCY: fixed._replace(
+            sigma=latency_s, drift_per_m=1e-4, ceiling=0.01, low=-0.3, high=0.3
+        ),
+        HEADING_OFFSET: Row(sigma=radians(3), drift_per_s=3e-4, ceiling=radians(3)),
+    }

@@ -1,111 +1,207 @@
 """What the rear tyres say: the encoders give forward speed, and side load gives side slip."""
 
-from math import cos, tan
+from math import cos, hypot, sqrt, tan
 
-from controller.estimation.kalman import fuse, new_measurement, residual_variance, set_belief
-from controller.estimation.slip import SLIP_LAG_S, forget_slip, remember_pull, watch_slip
-from controller.estimation.states import LEARNED_FROM_FIXES, PLACE, hidden_on_a_straight, learning
-from controller.jit import kernel
-from controller.maths import G_M_S2, clamp, lagged
-from controller.parameters import Parameters
-from controller.state import (
+from controller.estimation.kalman import (
+    Measurement,
+    add_process_noise,
+    new_measurement,
+    update,
+)
+from controller.estimation.learning import PLACE, heading_is_lost, hidden_states
+from controller.estimation.motion import base_velocity_m_s
+from controller.estimation.records import Aid, Estimate, Sensors, Sent
+from controller.estimation.sensing import imu_is_fresh
+from controller.estimation.slip import acceleration_m_s2, possible_skid_m_s, possible_spin_m_s
+from controller.estimation.states import (
     DRIVE_COMPLIANCE,
-    PITCH,
+    GYRO_BIAS,
     ROLL,
     SIDE_COMPLIANCE,
     SIDE_SPEED,
-    SLIP_OFFSET,
+    SKID,
     SPEED,
+    SPIN,
     WHEEL_ERROR,
-    State,
+    YAW,
 )
+from controller.estimation.wheel_speed import resolution_m_s
+from controller.jit import kernel
+from controller.maths import G_M_S2, clamp, low_pass
+from controller.parameters import Parameters
 
-WHEEL_LAG_S = 0.01
 PARKED_SIGMA_M_S = 0.003
-AFTER_GAP_SIGMA_M_S = 0.1
+SIDE_SIGMA_M_S = 0.004
+SPEED_SHARE = 0.03  # of the speed: what the ground's texture adds to one reading's error
+UNKNOWN_HEIGHT_M = 1.4
+ALIKE_M_S = 0.05
+ALIKE_SHARE = 0.25
+UNEQUAL_WHEELS_SHARE = 0.02
+GATE_SIGMAS = 3.5
+SPLIT_LAG_S = 0.05
+LEAD_LAG_S = 0.08
+JITTER_LAG_S = 1.0
+MAX_JITTER_M_S = 0.25
+MAX_AGE_S = 0.5
+UNEXPLAINED_S = 0.5
 
 
 @kernel
-def normal_gravity_m_s2(state: State) -> float:
+def normal_gravity_m_s2(estimate: Estimate) -> float:
     """The part of gravity that presses the tyres onto the ground."""
-    return max(G_M_S2 * cos(state.belief[PITCH]) * cos(state.belief[ROLL]), 1.0)
+    return max(G_M_S2 * cos(estimate.pitch_rad) * cos(estimate.roll_rad), 1.0)
 
 
 @kernel
-def side_load_g(state: State) -> float:
-    """The force with which the tyres push to the left, over their load: bank plus turn."""
-    turning_m_s2 = state.belief[SPEED] * state.yaw_rate_rad_s
-    return clamp(tan(state.belief[ROLL]) + turning_m_s2 / normal_gravity_m_s2(state), 2.0)
+def side_load_g(estimate: Estimate) -> float:
+    turning_m_s2 = estimate.speed_m_s * estimate.yaw_rate_rad_s
+    bank_g = tan(estimate.filter.mean[ROLL])
+    return clamp(bank_g + turning_m_s2 / normal_gravity_m_s2(estimate), 2.0)
 
 
 @kernel
-def use_wheels(parameters: Parameters, state: State) -> None:
-    frozen = hidden_on_a_straight(state) | (0 if learning(state) else LEARNED_FROM_FIXES)
-    if state.still:
-        frozen |= PLACE
-    if state.fresh_wheel_speed:
-        _use_encoders(parameters, state, frozen)
-    _use_side_slip(state, frozen)
+def use_wheels(parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent) -> None:
+    frozen = hidden_states(parameters, estimate, 0) | heading_is_lost(estimate) << YAW
+    frozen |= PLACE if estimate.rest.still else 0
+    if sensors.wheels.fresh:
+        _use_encoders(parameters, estimate, sensors, sent, frozen)
+    _use_side_slip(parameters, estimate, sensors, sent, frozen)
 
 
 @kernel
-def _use_encoders(parameters: Parameters, state: State, frozen: int) -> None:
-    belief = state.belief
-    speed_m_s = belief[SPEED]
+def expected_wheel_m_s(parameters: Parameters, estimate: Estimate, age_s: float) -> float:
+    """What the wheels should have read that long ago. It also fills in the measurement's row."""
+    kalman, mean = estimate.filter, estimate.filter.mean
+    speed_m_s = base_velocity_m_s(estimate)[0] - age_s * acceleration_m_s2(estimate)
     direction = 1.0 if speed_m_s >= 0 else -1.0
-    drive_load_g = state.smooth_accel_m_s2[0] / G_M_S2 + direction * parameters.rolling_resistance
-    ratio = 1 + belief[WHEEL_ERROR] + direction * belief[DRIVE_COMPLIANCE] * drive_load_g
-    residual_m_s = _gripping_wheel_m_s(parameters, state, speed_m_s * ratio) - speed_m_s * ratio
-    if state.catching_up_s > 0:  # what the speed did in a gap says nothing of slope or slip
-        set_belief(state, SPEED, speed_m_s + residual_m_s, AFTER_GAP_SIGMA_M_S)
-        forget_slip(state)
-        return
-    was_slipping = state.slipping
-    watch_slip(parameters, state, residual_m_s)
-    if state.slipping or was_slipping:
-        return
-    new_measurement(state)
-    state.sensitivity[SPEED] = ratio
-    state.sensitivity[WHEEL_ERROR] = speed_m_s
-    state.sensitivity[DRIVE_COMPLIANCE] = abs(speed_m_s) * drive_load_g
-    sigma_m_s = max(0.015, 0.4 * state.speed_step_m_s) + 0.02 * abs(speed_m_s)
-    variance = residual_variance(state, (PARKED_SIGMA_M_S if state.still else sigma_m_s) ** 2)
-    pitch_rad = belief[PITCH]
-    fuse(state, residual_m_s, variance, frozen)
-    remember_pull(state, belief[SPEED] - speed_m_s, belief[PITCH] - pitch_rad)
+    load_g = direction * estimate.smooth_accel_m_s2[0] / G_M_S2 + parameters.rolling_resistance
+    ratio = 1 + mean[WHEEL_ERROR] + mean[DRIVE_COMPLIANCE] * load_g
+    new_measurement(kalman)
+    kalman.measurement_rows[0, SPEED] = ratio
+    kalman.measurement_rows[0, SPIN] = 1.0
+    kalman.measurement_rows[0, WHEEL_ERROR] = speed_m_s
+    kalman.measurement_rows[0, DRIVE_COMPLIANCE] = speed_m_s * load_g
+    kalman.measurement_rows[0, GYRO_BIAS + 1] = ratio * parameters.imu_position_m[2]
+    return float(speed_m_s * ratio + mean[SPIN])
 
 
 @kernel
-def _gripping_wheel_m_s(parameters: Parameters, state: State, expected_m_s: float) -> float:
-    """The mean of the wheels, or the likelier one where a differential lets the other spin."""
-    turn_m_s = state.yaw_rate_rad_s * parameters.wheel_tread_m / 2
-    left_m_s, right_m_s = state.left_speed_m_s + turn_m_s, state.right_speed_m_s - turn_m_s
-    mean_m_s = (left_m_s + right_m_s) / 2
-    state.wheel_speed_m_s = lagged(state.wheel_speed_m_s, mean_m_s, state.dt_s, WHEEL_LAG_S)
-    state.wheel_split_m_s = lagged(
-        state.wheel_split_m_s, right_m_s - left_m_s, state.dt_s, SLIP_LAG_S
+def _use_encoders(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent, frozen: int
+) -> None:
+    kalman, wheels, slip = estimate.filter, sensors.wheels, estimate.slip
+    age_s = sensors.t_s - (wheels.speed_t_s[0] + wheels.speed_t_s[1]) / 2
+    age_s = clamp(age_s, MAX_AGE_S) + parameters.tuning.wheel_latency_s
+    expected_m_s = expected_wheel_m_s(parameters, estimate, age_s)
+    innovation_m_s = _gripping_wheel_m_s(parameters, estimate, sensors, sent) - expected_m_s
+    kalman.innovations[0] = innovation_m_s
+    spin_m_s = kalman.mean[SPIN] + innovation_m_s
+    excess_m_s = abs(spin_m_s) - possible_spin_m_s(estimate, sensors, sent, spin_m_s)
+    _blame_excess(estimate, sensors, sent, SPEED, excess_m_s)
+
+    sigma_m_s = _wheel_sigma_m_s(parameters, estimate, sensors)
+    variance = sigma_m_s**2 + _swing_variance(parameters, sensors, sent, 1)
+    update(kalman, Measurement(Aid.WHEELS, 1, variance, GATE_SIGMAS, SPIN, frozen))
+    # Jitter is the part of the innovation that changes from each reading to the next.
+    jitter_m_s = clamp(innovation_m_s - slip.last_innovation_m_s, 4 * sigma_m_s)
+    slip.wheel_variance = low_pass(
+        slip.wheel_variance, jitter_m_s**2 / 2, sensors.dt_s, JITTER_LAG_S
     )
-    if abs(state.wheel_split_m_s) < 0.05 + 0.4 * state.speed_step_m_s + 0.25 * abs(expected_m_s):
-        return mean_m_s
-    return left_m_s if abs(left_m_s - expected_m_s) < abs(right_m_s - expected_m_s) else right_m_s
+    slip.last_innovation_m_s = innovation_m_s
+    lead_m_s = clamp(innovation_m_s, 4 * sigma_m_s)
+    slip.lead_m_s = low_pass(slip.lead_m_s, lead_m_s, sensors.dt_s, LEAD_LAG_S)
 
 
 @kernel
-def _use_side_slip(state: State, frozen: int) -> None:
-    """A tyre carries side load only by slipping, through an angle that speed does not change."""
-    belief = state.belief
-    speed_m_s, compliance, load_g = belief[SPEED], belief[SIDE_COMPLIANCE], side_load_g(state)
-    direction = 1.0 if speed_m_s >= 0 else -1.0
-    slip_rad = belief[SLIP_OFFSET] - direction * compliance * load_g
-    new_measurement(state)
-    state.sensitivity[SIDE_SPEED] = 1.0
-    state.sensitivity[SPEED] = -slip_rad
-    state.sensitivity[SLIP_OFFSET] = -speed_m_s
-    state.sensitivity[SIDE_COMPLIANCE] = abs(speed_m_s) * load_g
-    state.sensitivity[ROLL] = abs(speed_m_s) * compliance
-    sigma_m_s = PARKED_SIGMA_M_S if state.still else 0.005 + 0.03 * abs(speed_m_s)
-    residual_m_s = speed_m_s * slip_rad - belief[SIDE_SPEED]
-    if state.slipping:  # a tyre that has let go lengthways may well have let go sideways too
-        sigma_m_s += 0.15 + 10 * abs(residual_m_s)
-    variance = residual_variance(state, sigma_m_s**2)
-    fuse(state, residual_m_s, variance, frozen)
+def _wheel_sigma_m_s(parameters: Parameters, estimate: Estimate, sensors: Sensors) -> float:
+    coarse_m_s = 0.4 * resolution_m_s(sensors.wheels)
+    if estimate.rest.still:
+        return max(_parked_sigma_m_s(sensors), coarse_m_s)
+    least_m_s = max(parameters.tuning.wheel_noise_m_s, coarse_m_s)
+    jitter_m_s = min(sqrt(estimate.slip.wheel_variance), MAX_JITTER_M_S)
+    return max(least_m_s + SPEED_SHARE * abs(estimate.speed_m_s), jitter_m_s)
+
+
+@kernel
+def _swing_variance(parameters: Parameters, sensors: Sensors, sent: Sent, axis: int) -> float:
+    """The gyro's noise is in the chip's swing. One whose height is not known swings unseen."""
+    noise, lever_m = sensors.noise, parameters.imu_position_m
+    known = lever_m[2] ** 2 * noise.broadband[3 + axis] + lever_m[axis] ** 2 * noise.broadband[5]
+    return float(known / 3 + sent.observing * UNKNOWN_HEIGHT_M**2 * noise.low_band[3 + axis])
+
+
+@kernel
+def _parked_sigma_m_s(sensors: Sensors) -> float:
+    """A shaken chip moves to and fro on a vehicle that stands still."""
+    return hypot(PARKED_SIGMA_M_S, sensors.noise.vibration_m_s2 * sensors.dt_s)
+
+
+@kernel
+def _blame_excess(
+    estimate: Estimate, sensors: Sensors, sent: Sent, index: int, excess_m_s: float
+) -> None:
+    """Put a disagreement that no slip could explain down to the filter's own speed, if it lasts.
+
+    For a moment the IMU is the better witness: a failed brake or motor slips as no command says.
+    """
+    unexplained_s, axis = estimate.slip.unexplained_s, index - SPEED
+    step_s = sensors.dt_s if excess_m_s > 0 else -sensors.dt_s
+    unexplained_s[axis] = min(max(unexplained_s[axis] + step_s, 0.0), 2 * UNEXPLAINED_S)
+    if unexplained_s[axis] > UNEXPLAINED_S or sent.observing or not imu_is_fresh(sensors):
+        add_process_noise(estimate.filter, index, max(excess_m_s, 0.0) ** 2)
+
+
+@kernel
+def _gripping_wheel_m_s(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent
+) -> float:
+    """The mean of the wheels, or the likelier one where a differential lets the other spin."""
+    wheels, slip, speed_m_s = sensors.wheels, estimate.slip, estimate.speed_m_s
+    turn_m_s = estimate.yaw_rate_rad_s * parameters.wheel_tread_m / 2
+    left_m_s, right_m_s = wheels.speed_m_s[0] + turn_m_s, wheels.speed_m_s[1] - turn_m_s
+    slip.split_m_s = low_pass(slip.split_m_s, right_m_s - left_m_s, sensors.dt_s, SPLIT_LAG_S)
+    split_m_s = max(abs(slip.split_m_s), abs(right_m_s - left_m_s) - resolution_m_s(wheels))
+    alike = split_m_s < ALIKE_M_S + resolution_m_s(wheels) + ALIKE_SHARE * abs(speed_m_s)
+    if sent.observing or estimate.rest.has_stood:
+        return float(left_m_s + right_m_s) / 2
+    if alike:  # under a push, the faster one is slipping; under a drag, the slower
+        push = clamp(sent.force_n / (0.03 * G_M_S2 * parameters.mass_kg), 1.0)
+        excess_m_s = max(abs(slip.split_m_s) - UNEQUAL_WHEELS_SHARE * abs(speed_m_s), 0.0)
+        return float(left_m_s + right_m_s - push * excess_m_s) / 2
+    return float(left_m_s if abs(left_m_s - speed_m_s) < abs(right_m_s - speed_m_s) else right_m_s)
+
+
+@kernel
+def expected_side_slip_m_s(parameters: Parameters, estimate: Estimate) -> float:
+    """Side speed that the tyres do not explain, which should be none. It also fills in the row.
+
+    A tyre carries side load only by slipping, through an angle that speed does not change.
+    """
+    kalman, mean = estimate.filter, estimate.filter.mean
+    ahead_m_s, left_m_s = base_velocity_m_s(estimate)
+    direction, load_g = 1.0 if ahead_m_s >= 0 else -1.0, side_load_g(estimate)
+    slip_rad = mean[SIDE_COMPLIANCE] * load_g
+    new_measurement(kalman)
+    kalman.measurement_rows[0, SIDE_SPEED] = 1.0
+    kalman.measurement_rows[0, SKID] = -1.0
+    kalman.measurement_rows[0, SPEED] = direction * slip_rad
+    kalman.measurement_rows[0, SIDE_COMPLIANCE] = abs(ahead_m_s) * load_g
+    kalman.measurement_rows[0, ROLL] = abs(ahead_m_s) * mean[SIDE_COMPLIANCE] / cos(mean[ROLL]) ** 2
+    kalman.measurement_rows[0, GYRO_BIAS] = -parameters.imu_position_m[2]
+    kalman.measurement_rows[0, GYRO_BIAS + 1] = direction * slip_rad * parameters.imu_position_m[2]
+    return float(left_m_s + abs(ahead_m_s) * slip_rad - mean[SKID])
+
+
+@kernel
+def _use_side_slip(
+    parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Sent, frozen: int
+) -> None:
+    kalman = estimate.filter
+    kalman.innovations[0] = -expected_side_slip_m_s(parameters, estimate)
+    skid_m_s = kalman.mean[SKID] - kalman.innovations[0]
+    excess_m_s = abs(skid_m_s) - possible_skid_m_s(parameters, estimate)
+    _blame_excess(estimate, sensors, sent, SIDE_SPEED, excess_m_s)
+    rolling_m_s = SIDE_SIGMA_M_S + SPEED_SHARE * abs(estimate.speed_m_s)
+    variance = _parked_sigma_m_s(sensors) ** 2 + (0.0 if estimate.rest.still else rolling_m_s**2)
+    variance += _swing_variance(parameters, sensors, sent, 0)
+    update(kalman, Measurement(Aid.SIDE_SLIP, 1, variance, GATE_SIGMAS, SKID, frozen))

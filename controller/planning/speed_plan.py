@@ -6,12 +6,12 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from config.layout import Floats, Record
-from controller.chassis.grip import limits_along
+from controller.chassis.grip import EASE_S, limits_along
 from controller.maths import G_M_S2
 from controller.parameters import Parameters
 from controller.planning.smoothing.path import Leg
 from controller.speed.phases import FADE_S, PRELOAD_S
-from controller.speed.target import CREEP_M_S, EASE_S
+from controller.speed.target import INCHING_M_S
 
 SLOWEST_M_S = 0.05
 CRAWL_M_S = 0.2  # for a point recorded at rest, which must not strand the vehicle
@@ -51,9 +51,9 @@ def driving_time_s(vehicle: Parameters, planned_m_s: Floats, spacing_m: float) -
     gained = 2 * vehicle.accel_m_s2 * spacing_m * np.arange(len(planned_m_s))
     limits = np.append(0.0, planned_m_s[1:] ** 2)
     speeds_m_s = np.sqrt(np.maximum(np.minimum.accumulate(limits - gained) + gained, 0.0))
-    means_m_s = np.maximum((speeds_m_s[1:] + speeds_m_s[:-1]) / 2, CREEP_M_S)
+    means_m_s = np.maximum((speeds_m_s[1:] + speeds_m_s[:-1]) / 2, INCHING_M_S)
     # The last of the speed dies away exponentially, down to a creep.
-    approach_s = 2 / vehicle.speed_gain_per_s * max(log(means_m_s.max() / CREEP_M_S) - 1, 0.0)
+    approach_s = 2 / vehicle.speed_gain_per_s * max(log(means_m_s.max() / INCHING_M_S) - 1, 0.0)
     setting_off_s = PRELOAD_S + vehicle.brake_release_s + EASE_S
     parking_s = 1.5 * vehicle.brake_engage_s + FADE_S
     return float(setting_off_s + (spacing_m / means_m_s).sum() + approach_s + parking_s)

@@ -1,85 +1,71 @@
-"""Where the vehicle's body may be: upright, in the route's corridor and inside the fence."""
+"""Where the vehicle's body may be: in the route's corridor, and inside the fence."""
 
-from math import cos, sin, tan
+from math import copysign, cos, sin
 
-from config.layout import Floats, Table
-from controller.jit import entry, kernel
+from controller.chassis.grip import halting_m_s2
+from controller.estimation.pose import Pose
+from controller.estimation.records import Estimate
+from controller.jit import kernel
 from controller.maths import wrap
 from controller.parameters import Parameters
-from controller.route.tracking import remaining_m
-from controller.route.trajectory import Trajectory, place_at
-from controller.speed.target import halting_m_s2
-from controller.state import SPEED, YAW, State, X, Y
+from controller.route.records import Ground, Station
+from controller.route.trajectory import Trajectory, offset_from, place_at
 
-TIPPING_SHARE = 0.75
 ARC_STEPS = 4
 Point = tuple[float, float]
 
 
 @kernel
-def tipping_share(parameters: Parameters, side_load_g: float, pitch_rad: float) -> float:
-    """1 where the centre of gravity stands over the wheels of one side or one axle."""
-    sideways = 2 * abs(side_load_g) / parameters.wheel_tread_m
-    nose_down = tan(pitch_rad) / (parameters.wheel_base_m - parameters.cg_ahead_m)
-    nose_up = -tan(pitch_rad) / parameters.cg_ahead_m
-    return parameters.cg_height_m * max(sideways, nose_down, nose_up)
-
-
-@entry
-def tipping_along(parameters: Table, roll_rad: Floats, pitch_rad: Floats, shares: Floats) -> None:
-    for index in range(len(shares)):
-        shares[index] = tipping_share(parameters[0], tan(roll_rad[index]), pitch_rad[index])
-
-
-@kernel
-def corridor_error_m(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
+def corridor_error_m(
+    parameters: Parameters, trajectory: Trajectory, pose: Pose, station: Station
+) -> float:
     """How far the nose or the tail is to the side of where the route would put it."""
-    heading_rad = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m).heading_rad
-    swing = sin(wrap(state.belief[YAW] - heading_rad))
-    nose_m = state.cross_track_m + parameters.front_m * swing
-    tail_m = state.cross_track_m + parameters.rear_m * swing
-    return max(abs(nose_m), abs(tail_m))
+    place = place_at(trajectory.points, trajectory.legs[station.leg], station.along_m)
+    left_m = offset_from(place, pose.x_m, pose.y_m)[1]
+    swing = sin(wrap(pose.yaw_rad - place.heading_rad))
+    return max(abs(left_m + parameters.front_m * swing), abs(left_m + parameters.rear_m * swing))
 
 
 @kernel
-def outside_fence(parameters: Parameters, state: State) -> bool:
-    return not fits_fence(parameters, (state.belief[X], state.belief[Y]), state.belief[YAW])
-
-
-@kernel
-def heading_out_of_fence(parameters: Parameters, trajectory: Trajectory, state: State) -> bool:
-    """Whether a stop begun now would only just end inside."""
-    if parameters.fence_count == 0:
-        return False
-    speed_m_s = abs(state.belief[SPEED])
-    stop_m = speed_m_s**2 / (2 * halting_m_s2(parameters, state, True))
-    stop_m += speed_m_s * (parameters.drive_response_s + 0.1) + 0.05
-    ahead_m = min(stop_m, max(remaining_m(trajectory, state), 0.0))
-    place = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m + ahead_m)
-    x_m = place.x_m - state.cross_track_m * sin(place.heading_rad)
-    y_m = place.y_m + state.cross_track_m * cos(place.heading_rad)
-    return outside_fence(parameters, state) or not fits_fence(
-        parameters, (x_m, y_m), place.heading_rad
+def stopping_m(parameters: Parameters, ground: Ground, speed_m_s: float) -> float:
+    """How far an urgent stop by the motor takes, with a margin."""
+    halting = halting_m_s2(parameters, ground, copysign(1.0, speed_m_s), True)
+    return (
+        speed_m_s**2 / (2 * halting) + abs(speed_m_s) * (parameters.drive_response_s + 0.1) + 0.05
     )
 
 
 @kernel
-def turning_out_of_fence(parameters: Parameters, state: State) -> bool:
+def heading_out_of_fence(
+    parameters: Parameters, trajectory: Trajectory, pose: Pose, station: Station, stop_m: float
+) -> bool:
+    """Whether it is outside, or a stop of that length along the route would end there."""
+    leg = trajectory.legs[station.leg]
+    left_m = offset_from(place_at(trajectory.points, leg, station.along_m), pose.x_m, pose.y_m)[1]
+    ahead_m = min(stop_m, max(leg.length_m - station.along_m, 0.0))
+    place = place_at(trajectory.points, leg, station.along_m + ahead_m)
+    x_m = place.x_m - left_m * sin(place.heading_rad)
+    y_m = place.y_m + left_m * cos(place.heading_rad)
+    inside = fits_fence(parameters, (pose.x_m, pose.y_m), pose.yaw_rad)
+    return not (inside and fits_fence(parameters, (x_m, y_m), place.heading_rad))
+
+
+@kernel
+def turning_out_of_fence(parameters: Parameters, estimate: Estimate, ground: Ground) -> bool:
     """The same with no route: the steering is held, so it stops on the circle that it is on."""
     if parameters.fence_count == 0:
         return False
-    speed_m_s = abs(state.belief[SPEED])
-    stop_m = speed_m_s**2 / (2 * halting_m_s2(parameters, state, True))
-    stop_m += speed_m_s * (parameters.drive_response_s + 0.2) + 0.1
-    turn_rad = stop_m * state.yaw_rate_rad_s / max(speed_m_s, 0.2)
-    x_m, y_m, yaw_rad = state.belief[X], state.belief[Y], state.belief[YAW]
-    for _ in range(ARC_STEPS):
+    speed_m_s = abs(estimate.speed_m_s)
+    stop_m = stopping_m(parameters, ground, speed_m_s) + 0.1 * speed_m_s + 0.05
+    turn_rad = stop_m * estimate.yaw_rate_rad_s / max(speed_m_s, 0.2)
+    x_m, y_m, yaw_rad = estimate.x_m, estimate.y_m, estimate.yaw_rad
+    for _ in range(ARC_STEPS + 1):
+        if not fits_fence(parameters, (x_m, y_m), yaw_rad):
+            return True
         x_m += stop_m / ARC_STEPS * cos(yaw_rad + turn_rad / ARC_STEPS / 2)
         y_m += stop_m / ARC_STEPS * sin(yaw_rad + turn_rad / ARC_STEPS / 2)
         yaw_rad += turn_rad / ARC_STEPS
-        if not fits_fence(parameters, (x_m, y_m), yaw_rad):
-            return True
-    return outside_fence(parameters, state)
+    return False
 
 
 @kernel

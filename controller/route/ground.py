@@ -4,16 +4,22 @@ from math import atan, cos, floor, hypot, isfinite, nan, radians, sin
 from typing import NamedTuple
 
 from config.layout import Floats, Table
+from controller.estimation.records import Estimate, Located, Startup
 from controller.jit import entry, kernel
-from controller.maths import lagged, to_map
+from controller.maths import low_pass, to_map
 from controller.parameters import Parameters
+from controller.route.records import Ground
 from controller.route.trajectory import Header, Trajectory
-from controller.state import PITCH, ROLL, SPEED, YAW, State, X, Y
 
 MAP_ERROR_RAD = radians(4)
 MAP_ERROR_LAG_S = 1.0
 SMOOTHING_M = 0.5
 TREND_M = 1.5
+SIDE_LOAD_LAG_S = 0.1
+DATUM_LAG_S = 1.0
+BUMP_M = 0.25
+ROUGHNESS_M = 3.0
+FEELING_M_S = 0.1
 
 Wheels = tuple[float, float, float, float]  # front left, front right, rear left, rear right
 
@@ -66,16 +72,18 @@ def contacts_on_map(
 
 
 @kernel
-def contacts_on_plane(parameters: Parameters, state: State, yaw_rad: float) -> Wheels:
+def contacts_on_plane(
+    parameters: Parameters, estimate: Estimate, height_m: float, yaw_rad: float
+) -> Wheels:
     """On the plane that the IMU finds under the vehicle, were it heading along `yaw_rad`."""
-    up = to_map((0.0, 0.0, 1.0), state.belief[ROLL], state.belief[PITCH], state.belief[YAW])
+    up = to_map((0.0, 0.0, 1.0), estimate.roll_rad, estimate.pitch_rad, estimate.yaw_rad)
     rise_x, rise_y = -up[0] / max(up[2], 0.1), -up[1] / max(up[2], 0.1)
     east_m, north_m = _rays_m(parameters, yaw_rad)
     return (
-        state.height_m + rise_x * east_m[0] + rise_y * north_m[0],
-        state.height_m + rise_x * east_m[1] + rise_y * north_m[1],
-        state.height_m + rise_x * east_m[2] + rise_y * north_m[2],
-        state.height_m + rise_x * east_m[3] + rise_y * north_m[3],
+        height_m + rise_x * east_m[0] + rise_y * north_m[0],
+        height_m + rise_x * east_m[1] + rise_y * north_m[1],
+        height_m + rise_x * east_m[2] + rise_y * north_m[2],
+        height_m + rise_x * east_m[3] + rise_y * north_m[3],
     )
 
 
@@ -95,44 +103,82 @@ def stance_on(parameters: Parameters, contacts_m: Wheels) -> Stance:
 
 
 @kernel
-def follow_ground(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
-    belief = state.belief
-    contacts_m = contacts_on_map(parameters, trajectory, belief[X], belief[Y], belief[YAW])
+def follow_ground(
+    parameters: Parameters, trajectory: Trajectory, ground: Ground, estimate: Estimate, dt_s: float
+) -> None:
+    yaw_rad = estimate.yaw_rad
+    contacts_m = contacts_on_map(parameters, trajectory, estimate.x_m, estimate.y_m, yaw_rad)
     stance = stance_on(parameters, contacts_m)
-    state.on_map = state.has_position and state.has_heading and isfinite(stance.twist_m)
+    ground.on_map = estimate.located >= Located.HEADING_GUESSED and isfinite(stance.twist_m)
     error_rad = 0.0
-    if state.on_map:
-        state.height_m = stance.height_m
-        if state.estimating:
-            error_rad = hypot(stance.roll_rad - belief[ROLL], stance.pitch_rad - belief[PITCH])
-    else:
-        contacts_m = contacts_on_plane(parameters, state, belief[YAW])
+    if ground.on_map:
+        ground.datum_m = stance.height_m - estimate.height_m
+        if estimate.startup != Startup.WAITING:
+            error_rad = hypot(
+                stance.roll_rad - estimate.roll_rad, stance.pitch_rad - estimate.pitch_rad
+            )
+    else:  # it carries on from the map's edge, until fixes give a height of their own
+        if estimate.fixes.seen:
+            ground.datum_m = low_pass(ground.datum_m, 0.0, dt_s, DATUM_LAG_S)
+        height_m = estimate.height_m + ground.datum_m
+        contacts_m = contacts_on_plane(parameters, estimate, height_m, yaw_rad)
         stance = stance_on(parameters, contacts_m)
     for wheel in range(4):
-        state.contacts_m[wheel] = contacts_m[wheel]
-    state.ground_roll_rad, state.ground_pitch_rad = stance.roll_rad, stance.pitch_rad
-    state.twist_m = stance.twist_m
-    state.map_error_rad = lagged(state.map_error_rad, error_rad, state.dt_s, MAP_ERROR_LAG_S)
+        ground.contacts_m[wheel] = contacts_m[wheel]
+    ground.height_m, ground.roll_rad, ground.pitch_rad, ground.twist_m = stance
+    ground.map_error_rad = low_pass(ground.map_error_rad, error_rad, dt_s, MAP_ERROR_LAG_S)
+    _smooth_slope(parameters, ground, estimate, dt_s)
+    _measure_roughness(parameters, ground, estimate, dt_s)
 
-    # A bump under one axle is not a hill.
-    step_m = max(abs(belief[SPEED]), 0.3) * state.dt_s
+
+@kernel
+def _smooth_slope(parameters: Parameters, ground: Ground, estimate: Estimate, dt_s: float) -> None:
+    """A bump under one axle is not a hill."""
+    settled = estimate.rest.still and estimate.startup != Startup.RUNNING
     length_m = SMOOTHING_M * parameters.size
-    state.smooth_pitch_rad = lagged(state.smooth_pitch_rad, belief[PITCH], step_m, length_m)
-    state.nod_rad = (
-        lagged(state.nod_rad, 0.0, step_m, TREND_M) + state.pitch_rate_rad_s * state.dt_s
+    step_m = max(abs(estimate.speed_m_s), 5 * length_m if settled else 0.3) * dt_s
+    ground.smooth_pitch_rad = low_pass(
+        ground.smooth_pitch_rad, estimate.pitch_rad, step_m, length_m
     )
-    state.smooth_nod_rad = lagged(state.smooth_nod_rad, state.nod_rad, step_m, length_m)
-    state.smooth_roll_rad = lagged(state.smooth_roll_rad, belief[ROLL], step_m, length_m)
+    ground.smooth_roll_rad = low_pass(ground.smooth_roll_rad, estimate.roll_rad, step_m, length_m)
+    ground.nod_rad = (
+        low_pass(ground.nod_rad, 0.0, step_m, TREND_M) + estimate.pitch_rate_rad_s * dt_s
+    )
+    ground.smooth_nod_rad = low_pass(ground.smooth_nod_rad, ground.nod_rad, step_m, length_m)
+    ground.smooth_side_load_g = low_pass(
+        ground.smooth_side_load_g, estimate.side_load_g, dt_s, SIDE_LOAD_LAG_S
+    )
 
 
 @kernel
-def pitch_trend_rad_per_m(state: State) -> float:
-    return state.smooth_nod_rad / TREND_M
+def _measure_roughness(
+    parameters: Parameters, ground: Ground, estimate: Estimate, dt_s: float
+) -> None:
+    """Bumps rock the body within a metre, and hummocks both roll and pitch it within a few.
+
+    A ramp does only one of the two, and a turn on an even slope does neither.
+    """
+    if abs(estimate.speed_m_s) < FEELING_M_S:
+        return
+    step_m, rock_rad = abs(estimate.speed_m_s) * dt_s / parameters.size, ground.rock_rad
+    rolled_rad = estimate.roll_rate_rad_s * dt_s
+    rock_rad[0] = low_pass(rock_rad[0], 0.0, step_m, BUMP_M) + rolled_rad
+    rock_rad[1] = low_pass(rock_rad[1], rock_rad[0], step_m, BUMP_M)
+    bump_rad = rock_rad[0] - rock_rad[1]
+    ground.bumps_rad2 = low_pass(ground.bumps_rad2, bump_rad**2, step_m, ROUGHNESS_M)
+    ground.sway_rad = low_pass(ground.sway_rad, 0.0, step_m, TREND_M) + rolled_rad
+    hummock_rad2 = abs(ground.sway_rad * ground.nod_rad)
+    ground.hummocks_rad2 = low_pass(ground.hummocks_rad2, hummock_rad2, step_m, ROUGHNESS_M)
 
 
 @kernel
-def map_disagrees(state: State) -> bool:
-    return state.map_error_rad > MAP_ERROR_RAD
+def pitch_trend_rad_per_m(ground: Ground) -> float:
+    return ground.smooth_nod_rad / TREND_M
+
+
+@kernel
+def map_disagrees(ground: Ground) -> bool:
+    return ground.map_error_rad > MAP_ERROR_RAD
 
 
 @entry

@@ -3,13 +3,13 @@
 from math import sin, tanh
 
 from controller.jit import kernel
-from controller.maths import G_M_S2, clamp, lagged
+from controller.maths import G_M_S2, clamp, low_pass
 from controller.parameters import Parameters
 from controller.route.ground import map_disagrees
 from controller.route.trajectory import Trajectory, place_at
 from controller.speed.load import learn_load
-from controller.speed.traction import WHEEL_SHARE, wheel_slip_m_s, within_grip_n
-from controller.state import PITCH, SPEED, State
+from controller.speed.traction import WHEEL_SHARE, within_grip_n
+from controller.state import State
 
 SLIP_LAG_S = 0.1
 INTEGRAL_SHARE = 0.44  # of the gain squared, for a damping ratio of 0.75
@@ -21,18 +21,18 @@ STANDSTILL_GRAB_M_S = 0.25
 @kernel
 def holding_force_n(state: State) -> float:
     """What keeps the vehicle from rolling on this slope. Positive pushes forwards."""
-    return -state.mass_kg * G_M_S2 * sin(state.belief[PITCH])
+    return -state.drive.load.mass_kg * G_M_S2 * sin(state.estimate.pitch_rad)
 
 
 @kernel
 def standstill_force_n(parameters: Parameters, state: State) -> float:
     """Brings it to rest and keeps it there, in either direction, in place of the brake."""
-    gain, mass_kg = parameters.speed_gain_per_s, parameters.mass_kg
-    speed_m_s = clamp(state.belief[SPEED], STANDSTILL_GRAB_M_S)
+    drive, gain, mass_kg = state.drive, parameters.speed_gain_per_s, parameters.mass_kg
+    speed_m_s = clamp(state.estimate.speed_m_s, STANDSTILL_GRAB_M_S)
     if abs(speed_m_s) < STANDSTILL_GRAB_M_S:
-        spring_n = mass_kg * INTEGRAL_SHARE * gain**2 * state.wheel_step_m
-        state.integral_n = clamp(state.integral_n - spring_n, mass_kg * MAX_INTEGRAL_M_S2)
-    force_n = holding_force_n(state) - mass_kg * gain * speed_m_s + state.integral_n
+        spring_n = mass_kg * INTEGRAL_SHARE * gain**2 * state.sensors.wheels.step_m
+        drive.integral_n = clamp(drive.integral_n - spring_n, mass_kg * MAX_INTEGRAL_M_S2)
+    force_n = holding_force_n(state) - mass_kg * gain * speed_m_s + drive.integral_n
     return clamp(force_n, parameters.max_force_n)
 
 
@@ -40,53 +40,54 @@ def standstill_force_n(parameters: Parameters, state: State) -> float:
 def rolling_force_n(
     parameters: Parameters, trajectory: Trajectory, state: State, target_m_s: float
 ) -> float:
-    accel_m_s2 = (target_m_s - state.target_m_s) / state.dt_s
-    state.target_m_s = target_m_s
-    state.expected_m_s = lagged(
-        state.expected_m_s, target_m_s, state.dt_s, parameters.drive_response_s
-    )
-    climb_m_s2 = -state.direction * G_M_S2 * sin(_pitch_ahead_rad(parameters, trajectory, state))
+    drive, load, dt_s = state.drive, state.drive.load, state.sensors.dt_s
+    direction = state.supervisor.direction
+    accel_m_s2 = (target_m_s - drive.target_m_s) / dt_s
+    drive.target_m_s = target_m_s
+    drive.expected_m_s = low_pass(drive.expected_m_s, target_m_s, dt_s, parameters.drive_response_s)
+    climb_m_s2 = -direction * G_M_S2 * sin(_pitch_ahead_rad(parameters, trajectory, state))
     rolling = tanh(target_m_s / 0.05)
 
     # The integral has been making up for what is now learned, so it hands that part over.
-    mass_kg, drag_n = state.mass_kg, state.drag_n
+    mass_kg, drag_n = load.mass_kg, load.drag_n
     learn_load(parameters, state)
-    state.integral_n -= (state.mass_kg - mass_kg) * (accel_m_s2 + climb_m_s2)
-    state.integral_n -= (state.drag_n - drag_n) * rolling
+    drive.integral_n -= (load.mass_kg - mass_kg) * (accel_m_s2 + climb_m_s2)
+    drive.integral_n -= (load.drag_n - drag_n) * rolling
 
-    ahead_n = state.mass_kg * (accel_m_s2 + climb_m_s2) + state.drag_n * rolling
-    return state.direction * _with_feedback_n(parameters, state, ahead_n)
+    ahead_n = load.mass_kg * (accel_m_s2 + climb_m_s2) + load.drag_n * rolling
+    return direction * _with_feedback_n(parameters, state, ahead_n)
 
 
 @kernel
 def _pitch_ahead_rad(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     """The grade when the drive has answered: the IMU's, changed as the map or the gyro expects."""
-    lead_s = parameters.drive_response_s
-    if state.on_route:
-        leg = trajectory.legs[state.leg]
-        here = place_at(trajectory.points, leg, state.along_m)
-        ahead = place_at(trajectory.points, leg, state.along_m + state.target_m_s * lead_s)
-        if here.mapped and ahead.mapped and not map_disagrees(state):
-            return float(state.belief[PITCH] + ahead.pitch_rad - here.pitch_rad)
-    return float(state.belief[PITCH] + state.pitch_rate_rad_s * lead_s)
+    estimate, tracking, lead_s = state.estimate, state.tracking, parameters.drive_response_s
+    if tracking.on_route:
+        leg = trajectory.legs[tracking.leg]
+        here = place_at(trajectory.points, leg, tracking.along_m)
+        ahead = place_at(trajectory.points, leg, tracking.along_m + state.drive.target_m_s * lead_s)
+        if here.mapped and ahead.mapped and not map_disagrees(state.ground):
+            return estimate.pitch_rad + ahead.pitch_rad - here.pitch_rad
+    return estimate.pitch_rad + estimate.pitch_rate_rad_s * lead_s
 
 
 @kernel
 def _with_feedback_n(parameters: Parameters, state: State, ahead_n: float) -> float:
     """The loop closes on speed over the ground, so slip on a climb does not slow the vehicle."""
-    slip_m_s = wheel_slip_m_s(state)
-    state.usual_slip_m_s = lagged(state.usual_slip_m_s, slip_m_s, state.dt_s, SLIP_LAG_S)
+    drive, direction, dt_s = state.drive, state.supervisor.direction, state.sensors.dt_s
+    slip_m_s = direction * state.estimate.slip.speed_m_s
+    drive.usual_slip_m_s = low_pass(drive.usual_slip_m_s, slip_m_s, dt_s, SLIP_LAG_S)
     # A little of the wheels' own quick motion damps their winding up against the tyres.
-    wind_up_m_s = WHEEL_SHARE * (slip_m_s - state.usual_slip_m_s)
-    error_m_s = state.expected_m_s - state.direction * state.belief[SPEED] - wind_up_m_s
+    wind_up_m_s = WHEEL_SHARE * (slip_m_s - drive.usual_slip_m_s)
+    error_m_s = drive.expected_m_s - direction * state.estimate.speed_m_s - wind_up_m_s
 
     gain, mass_kg = parameters.speed_gain_per_s, parameters.mass_kg
-    wanted_n = ahead_n + mass_kg * gain * error_m_s + state.integral_n
+    wanted_n = ahead_n + mass_kg * gain * error_m_s + drive.integral_n
     force_n = clamp(within_grip_n(parameters, state, wanted_n), parameters.max_force_n)
     if (wanted_n - force_n) * error_m_s <= 0:
-        state.integral_n += mass_kg * INTEGRAL_SHARE * gain**2 * error_m_s * state.dt_s
-    state.integral_n += mass_kg * _catch_m_s2(parameters, state)
-    state.integral_n = clamp(state.integral_n, mass_kg * MAX_INTEGRAL_M_S2)
+        drive.integral_n += mass_kg * INTEGRAL_SHARE * gain**2 * error_m_s * dt_s
+    drive.integral_n += mass_kg * _catch_m_s2(parameters, state)
+    drive.integral_n = clamp(drive.integral_n, mass_kg * MAX_INTEGRAL_M_S2)
     return force_n
 
 
@@ -97,10 +98,11 @@ def _catch_m_s2(parameters: Parameters, state: State) -> float:
     It is far stiffer than the loop could be, but acts only on ground newly lost, so it cannot
     oscillate. It gives no more than a doubled or halved mass would need.
     """
-    climb_m_s2 = -state.direction * G_M_S2 * sin(state.belief[PITCH])
+    drive = state.drive
+    climb_m_s2 = -state.supervisor.direction * G_M_S2 * sin(state.estimate.pitch_rad)
     most_m_s2 = max(1.2 * climb_m_s2, -0.4 * climb_m_s2)
-    lost_m = max(state.retreat_m - 2 * parameters.count_m, 0.0)
-    caught_m_s2 = max(min(CATCH_M_S2_PER_M * lost_m, most_m_s2), state.caught_m_s2)
-    more_m_s2 = caught_m_s2 - state.caught_m_s2
-    state.caught_m_s2 = caught_m_s2
+    lost_m = max(drive.retreat_m - 2 * parameters.count_m, 0.0)
+    caught_m_s2 = max(min(CATCH_M_S2_PER_M * lost_m, most_m_s2), drive.caught_m_s2)
+    more_m_s2 = caught_m_s2 - drive.caught_m_s2
+    drive.caught_m_s2 = caught_m_s2
     return more_m_s2

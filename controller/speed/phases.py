@@ -1,22 +1,23 @@
 """The hand-over between brake and motor: on a hill, one of them must always be holding."""
 
 from controller.jit import kernel
-from controller.maths import clamp
+from controller.maths import CREEP_M_S, clamp
 from controller.parameters import Parameters
 from controller.records import Mode
 from controller.route.tracking import remaining_m
 from controller.route.trajectory import Trajectory
 from controller.speed.force import holding_force_n, rolling_force_n, standstill_force_n
 from controller.speed.load import doubt_load
+from controller.speed.records import Drive, Phase
 from controller.speed.target import next_target_m_s
-from controller.state import SPEED, Phase, State
+from controller.state import State
+from controller.supervision.responses import Stop
 
 PRELOAD_S = 0.5
 DOWNHILL_SPARED = 0.35
 FADE_S = 0.2
 GOAL_M = 0.002
 OVERRUN_M = 0.05
-STANDSTILL_M_S = 0.03
 BRAKE_MARGIN = 1.5  # on the time that the settings say it takes to close
 CANNOT_ROLL_BACK_M_S = 0.6
 WALKING_M_S = 0.6  # from here the brake alone stops it without a swing
@@ -24,100 +25,127 @@ HALT_PATIENCE_S = 0.7
 
 
 @kernel
-def drive(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
-    state.phase_s += state.dt_s
-    if state.brake_slips and state.board_armed and not state.blind and state.mode != Mode.ESTOP:
-        if state.phase != Phase.HOLDING:
-            _enter(state, Phase.HOLDING)
-        state.force_n = standstill_force_n(parameters, state)
-    elif state.phase == Phase.HOLDING:
+def run_drive(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
+    drive, supervisor = state.drive, state.supervisor
+    drive.phase_s, drive.reached_goal = drive.phase_s + state.sensors.dt_s, False
+    powered = state.sensors.board_armed and supervisor.mode != Mode.ESTOP
+    if supervisor.brake_slips and powered and not _is_blind(state):
+        if drive.phase != Phase.HOLDING:
+            _enter(drive, Phase.HOLDING)
+        drive.force_n = standstill_force_n(parameters, state)
+    elif drive.phase == Phase.HOLDING:
         _apply_brake(state)
-    elif state.phase == Phase.PARKED:
-        doubt_load(parameters, state)
-        if state.going and not state.leg_done:
-            _enter(state, Phase.PRELOADING)
-    elif state.phase == Phase.PRELOADING:
+    elif drive.phase == Phase.PARKED:
+        doubt_load(parameters, drive.load, drive.force_n)
+        if supervisor.going and not state.tracking.leg_done:
+            _enter(drive, Phase.PRELOADING)
+    elif drive.phase == Phase.PRELOADING:
         _preload(parameters, state)
-    elif state.phase == Phase.ROLLING:
+    elif drive.phase == Phase.ROLLING:
         _roll(parameters, trajectory, state)
     else:
         _settle(parameters, state)
-    if state.mode == Mode.ESTOP:
-        state.force_n = 0.0
+    if supervisor.mode == Mode.ESTOP:
+        drive.force_n = 0.0
 
 
 @kernel
-def _enter(state: State, phase: Phase) -> None:
-    state.phase, state.phase_s, state.armed_s = phase, 0.0, 0.0
-    state.target_m_s = state.expected_m_s = state.usual_slip_m_s = state.integral_n = 0.0
-    state.halting_s = state.retreat_m = state.caught_m_s2 = state.grip_sign = state.stalled_s = 0.0
+def _is_blind(state: State) -> bool:
+    return state.supervisor.stop & Stop.BLIND.value != 0
+
+
+@kernel
+def _enter(drive: Drive, phase: Phase) -> None:
+    drive.phase, drive.phase_s, drive.armed_s = phase, 0.0, 0.0
+    drive.target_m_s = drive.expected_m_s = drive.usual_slip_m_s = drive.integral_n = 0.0
+    drive.halting_s = drive.retreat_m = drive.caught_m_s2 = drive.grip_sign = 0.0
+
+
+@kernel
+def cut_drive(drive: Drive) -> None:
+    """Brake at once, and forget what was learned of the load."""
+    _enter(drive, Phase.PARKED)
+    drive.force_n = drive.load.stated_mass_kg = 0.0
 
 
 @kernel
 def _preload(parameters: Parameters, state: State) -> None:
     """The motor takes the weight, and the steering turns, before the brake lets go."""
-    if not state.going:
+    drive, direction = state.drive, state.supervisor.direction
+    if not state.supervisor.going:
         _apply_brake(state)
         return
     # Setting off downhill, holding back too little only starts it sooner. Holding back too much,
     # as after unloading, would drive it up the hill.
     holding_n = holding_force_n(state)
-    spared_n = max(-state.direction * holding_n, 0.0) * DOWNHILL_SPARED
-    state.force_n = clamp(holding_n + state.direction * spared_n, parameters.max_force_n)
+    spared_n = max(-direction * holding_n, 0.0) * DOWNHILL_SPARED
+    drive.force_n = clamp(holding_n + direction * spared_n, parameters.max_force_n)
     sweep_s = min(parameters.max_steer_rad / parameters.max_steer_rate_rad_s, 4 * PRELOAD_S)
-    state.armed_s = state.armed_s + state.dt_s if state.board_armed else 0.0
+    drive.armed_s = drive.armed_s + state.sensors.dt_s if state.sensors.board_armed else 0.0
     needed_s = max(4 * parameters.drive_response_s, sweep_s)
-    if state.phase_s >= PRELOAD_S and state.armed_s > needed_s:
-        doubt_load(parameters, state)
-        _enter(state, Phase.ROLLING)
-        state.integral_n = spared_n
+    if drive.phase_s >= PRELOAD_S and drive.armed_s > needed_s:
+        doubt_load(parameters, drive.load, drive.force_n)
+        _enter(drive, Phase.ROLLING)
+        drive.integral_n = spared_n
 
 
 @kernel
 def _roll(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
-    abandoned = state.by_hand and state.mode != Mode.MANUAL and state.mode != Mode.MANEUVER
-    walking = abs(state.belief[SPEED]) < WALKING_M_S and parameters.brake_force_n > 0
-    if state.blind or state.brake_now or state.mode == Mode.ESTOP or (abandoned and walking):
+    drive, direction = state.drive, state.supervisor.direction
+    if _needs_the_brake(parameters, state):
         _apply_brake(state)
         return
-    released = state.phase_s > parameters.brake_release_s
+    released = drive.phase_s > parameters.brake_release_s
     target_m_s = next_target_m_s(parameters, trajectory, state) if released else 0.0
-    speed_m_s = state.direction * state.belief[SPEED]
-    state.retreat_m = max(state.retreat_m - state.direction * state.wheel_step_m, 0.0)
-    stalled = state.going and speed_m_s < 0.25 * target_m_s
-    state.stalled_s = max(state.stalled_s + (state.dt_s if stalled else -state.dt_s), 0.0)
-    state.force_n = rolling_force_n(parameters, trajectory, state, target_m_s)
+    drive.retreat_m = max(drive.retreat_m - direction * state.sensors.wheels.step_m, 0.0)
+    drive.force_n = rolling_force_n(parameters, trajectory, state, target_m_s)
 
-    to_go_m = remaining_m(trajectory, state)
-    slow = speed_m_s < STANDSTILL_M_S  # signed, so that rolling back counts as stopped
+    speed_m_s, to_go_m = (
+        direction * state.estimate.speed_m_s,
+        remaining_m(trajectory, state.tracking),
+    )
+    slow = speed_m_s < CREEP_M_S  # signed, so that rolling back counts as stopped
     if to_go_m < -OVERRUN_M or (to_go_m < GOAL_M and slow):
-        state.leg_done = True
+        drive.reached_goal = True
         _apply_brake(state)
-    elif not state.going:
-        state.halting_s += state.dt_s if target_m_s == 0 else 0.0
+    elif not state.supervisor.going:
+        drive.halting_s += state.sensors.dt_s if target_m_s == 0 else 0.0
         # If the wheels have stopped, the motor could only turn them backwards.
-        wheels_stopped = state.direction * state.wheel_speed_m_s <= 0 and speed_m_s < 0.3
-        if (slow and target_m_s == 0) or wheels_stopped or state.halting_s > HALT_PATIENCE_S:
+        wheels_stopped = direction * state.estimate.slip.wheel_speed_m_s <= 0 and speed_m_s < 0.3
+        if (slow and target_m_s == 0) or wheels_stopped or drive.halting_s > HALT_PATIENCE_S:
             _apply_brake(state)
+
+
+@kernel
+def _needs_the_brake(parameters: Parameters, state: State) -> bool:
+    supervisor = state.supervisor
+    attended = supervisor.mode == Mode.MANUAL or supervisor.mode == Mode.MANEUVER
+    walking = abs(state.estimate.speed_m_s) < WALKING_M_S and parameters.brake_force_n > 0
+    untrusted = supervisor.stop & (Stop.BLIND.value | Stop.BY_BRAKE.value) != 0
+    abandoned = supervisor.by_hand and not attended
+    return untrusted or supervisor.mode == Mode.ESTOP or (abandoned and walking)
 
 
 @kernel
 def _apply_brake(state: State) -> None:
     """Keep the force while the brake closes, but never more than gravity asks of it at speed."""
-    state.holding_force_n = state.force_n
-    if state.blind or state.direction * state.belief[SPEED] > 3 * STANDSTILL_M_S:
+    drive, speed_m_s = state.drive, state.supervisor.direction * state.estimate.speed_m_s
+    if _is_blind(state) or speed_m_s > 3 * CREEP_M_S:
         gravity_n = holding_force_n(state)
-        state.holding_force_n = min(max(state.force_n, min(gravity_n, 0.0)), max(gravity_n, 0.0))
-    if state.brake_now and state.direction * state.belief[SPEED] > CANNOT_ROLL_BACK_M_S:
-        state.holding_force_n = 0.0  # the board then disables a motor that may be running away
-    state.force_n = state.holding_force_n
-    _enter(state, Phase.SETTLING)
+        drive.force_n = min(max(drive.force_n, min(gravity_n, 0.0)), max(gravity_n, 0.0))
+    # A motor that pushes the wrong way, or not at all, is no help against rolling back.
+    useless = speed_m_s > CANNOT_ROLL_BACK_M_S or state.monitors.unanswered_s > 0
+    if state.supervisor.stop & Stop.BY_BRAKE.value and useless:
+        drive.force_n = 0.0  # the board then disables a motor that may be running away
+    drive.holding_force_n = drive.force_n
+    _enter(drive, Phase.SETTLING)
 
 
 @kernel
 def _settle(parameters: Parameters, state: State) -> None:
-    fading_s = state.phase_s - BRAKE_MARGIN * parameters.brake_engage_s
-    state.force_n = state.holding_force_n * min(max(1 - fading_s / FADE_S, 0.0), 1.0)
-    stopped = state.blind or abs(state.belief[SPEED]) < STANDSTILL_M_S or state.still
+    drive, estimate = state.drive, state.estimate
+    fading_s = drive.phase_s - BRAKE_MARGIN * parameters.brake_engage_s
+    drive.force_n = drive.holding_force_n * min(max(1 - fading_s / FADE_S, 0.0), 1.0)
+    stopped = _is_blind(state) or abs(estimate.speed_m_s) < CREEP_M_S or estimate.rest.still
     if fading_s >= FADE_S and stopped:
-        _enter(state, Phase.PARKED)
+        _enter(drive, Phase.PARKED)

@@ -1,9 +1,16 @@
 """The speed to aim for, tick by tick, along the direction of travel."""
 
-from math import atan, radians, sin, sqrt
+from math import radians, sin, sqrt
 
-from controller.chassis.grip import braking_m_s2, speed_limit_m_s
+from controller.chassis.grip import (
+    EASE_S,
+    MAX_LEAD_M_S,
+    halting_m_s2,
+    spare_grip_m_s2,
+    speed_limit_m_s,
+)
 from controller.estimation.fixes import fixes_in_doubt
+from controller.estimation.records import Located
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp
 from controller.parameters import Parameters
@@ -16,96 +23,94 @@ from controller.route.ground import (
     stance_on,
 )
 from controller.route.tracking import remaining_m
-from controller.route.trajectory import Trajectory, place_at
-from controller.state import SPEED, State
+from controller.route.trajectory import Place, Trajectory, place_at
+from controller.speed.accuracy import accurate_m_s
+from controller.state import State
 from controller.supervision.maneuver import maneuver_target_m_s
 from controller.supervision.manual import manual_target_m_s
 
-CRAWL_M_S = 0.25
-CREEP_M_S = 0.015
-EASE_S = 0.25
-MAX_LEAD_M_S = 0.3
-HALT_M_S2 = 1.0
-URGENT_HALT_M_S2 = 2.0
+INCHING_M_S = 0.015
 TREND_REACH_M = 2.5
 MAX_TREND_RAD = radians(4)  # a ramp's edge says nothing of the ground beyond it
-WARY_M_S = 0.5
+WARY_M_S = 0.35
+EASED_SHARE = 0.2
 LOOK_AHEAD_S = (0.7, 1.5, 3.0)
 
 
 @kernel
 def next_target_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
-    wanted_m_s = 0.0
-    if state.going and state.mode == Mode.MANEUVER:
+    supervisor, dt_s, wanted_m_s = state.supervisor, state.sensors.dt_s, 0.0
+    if supervisor.going and supervisor.mode == Mode.MANEUVER:
         wanted_m_s = maneuver_target_m_s(parameters, state)
-    elif state.going and state.by_hand:
-        wanted_m_s = manual_target_m_s(parameters, state)
-    elif state.going:
+    elif supervisor.going and supervisor.by_hand:
+        wanted_m_s = manual_target_m_s(parameters, supervisor, state.ground)
+    elif supervisor.going:
         wanted_m_s = _wanted_m_s(parameters, trajectory, state)
-    if state.speed_limit_m_s > 0:
-        wanted_m_s = min(wanted_m_s, state.speed_limit_m_s)
-    target_m_s = state.target_m_s
+    if supervisor.speed_limit_m_s > 0:
+        wanted_m_s = min(wanted_m_s, supervisor.speed_limit_m_s)
+    target_m_s = state.drive.target_m_s
     if wanted_m_s < target_m_s:
-        return max(wanted_m_s, target_m_s - _slowing_m_s2(parameters, state) * state.dt_s)
-    # A target that runs away from a vehicle that cannot follow only spins its wheels.
-    reachable_m_s = max(state.direction * state.belief[SPEED], 0.0) + MAX_LEAD_M_S
+        return max(wanted_m_s, target_m_s - _slowing_m_s2(parameters, state) * dt_s)
+    reachable_m_s = max(supervisor.direction * state.estimate.speed_m_s, 0.0) + MAX_LEAD_M_S
     gap_m_s = min(wanted_m_s, reachable_m_s) - target_m_s
-    ease_s = max(EASE_S, state.dt_s)
-    return float(target_m_s + min(parameters.accel_m_s2, gap_m_s / ease_s) * state.dt_s)
-
-
-@kernel
-def gaining_m_s2(parameters: Parameters) -> float:
-    """How fast it gathers speed, given that the target may lead it by only so much."""
-    return min(parameters.accel_m_s2, MAX_LEAD_M_S / (EASE_S + parameters.drive_response_s))
-
-
-@kernel
-def halting_m_s2(parameters: Parameters, state: State, urgent: bool) -> float:
-    """As hard as the stop distance needs, but leaving the tyres the grip to hold their line."""
-    roll_rad = atan(state.smooth_side_load_g)
-    tyres = braking_m_s2(parameters, state.direction, roll_rad, state.smooth_pitch_rad)
-    tyres += G_M_S2 * parameters.rolling_resistance
-    motor = parameters.max_force_n / parameters.mass_kg
-    motor -= state.direction * G_M_S2 * sin(state.smooth_pitch_rad)
-    needed = parameters.max_speed_m_s**2 / (1.5 * parameters.stop_distance_m)
-    wanted = max(URGENT_HALT_M_S2 if urgent else HALT_M_S2, needed)
-    return max(min(0.8 * tyres, 0.8 * motor, wanted), 1.5 * parameters.accel_m_s2)
+    return target_m_s + min(parameters.accel_m_s2, gap_m_s / max(EASE_S, dt_s)) * dt_s
 
 
 @kernel
 def _slowing_m_s2(parameters: Parameters, state: State) -> float:
-    if state.mode == Mode.DRIVING and fixes_in_doubt(state):
-        return halting_m_s2(parameters, state, False)
-    if state.mode == Mode.DRIVING:  # harder braking would take the grip that holds the line
-        return 1.5 * parameters.accel_m_s2
-    asked = state.reason == Reason.PAUSE_COMMAND or state.reason == Reason.STOP_COMMAND
-    unhurried = state.mode == Mode.MANUAL or state.mode == Mode.MANEUVER
-    return halting_m_s2(parameters, state, not (asked or unhurried))
+    supervisor = state.supervisor
+    if supervisor.mode == Mode.DRIVING and not fixes_in_doubt(state.estimate):
+        # More would take the grip that holds the line.
+        return max(1.5 * parameters.accel_m_s2, _coasting_m_s2(parameters, state))
+    asked = supervisor.reason in (Reason.PAUSE_COMMAND.value, Reason.STOP_COMMAND.value)
+    unhurried = supervisor.mode in (Mode.DRIVING.value, Mode.MANUAL.value, Mode.MANEUVER.value)
+    return halting_m_s2(parameters, state.ground, supervisor.direction, not (asked or unhurried))
+
+
+@kernel
+def _coasting_m_s2(parameters: Parameters, state: State) -> float:
+    """On a soft patch the motor lets go, which leaves all of the tyres' grip for the side load."""
+    if state.estimate.slip.soft_m <= 0:
+        return 0.0
+    uphill_g = -state.supervisor.direction * sin(state.ground.smooth_pitch_rad)
+    return G_M_S2 * (parameters.rolling_resistance + uphill_g)
 
 
 @kernel
 def _wanted_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
-    lead_m = state.target_m_s * parameters.drive_response_s
-    leg = trajectory.legs[state.leg]
-    here = place_at(trajectory.points, leg, state.along_m)
+    tracking = state.tracking
+    lead_m = state.drive.target_m_s * parameters.drive_response_s
+    leg, to_go_m = trajectory.legs[tracking.leg], remaining_m(trajectory, tracking)
+    here = place_at(trajectory.points, leg, tracking.along_m)
     wanted_m_s = min(
         here.speed_m_s,
-        place_at(trajectory.points, leg, state.along_m + lead_m).speed_m_s,
-        _approach_m_s(parameters, remaining_m(trajectory, state) - lead_m),
-        speed_limit_m_s(
-            parameters,
-            state.direction,
-            state.smooth_roll_rad,
-            state.smooth_pitch_rad,
-            here.curvature_per_m,
-        ),
+        place_at(trajectory.points, leg, tracking.along_m + lead_m).speed_m_s,
+        _approach_m_s(parameters, to_go_m - lead_m),
+        _felt_limit_m_s(parameters, trajectory, state, here),
     )
-    if not here.mapped or map_disagrees(state):
-        wanted_m_s = min(wanted_m_s, _limit_on_plane_m_s(parameters, trajectory, state))
-    if not state.heading_confirmed or fixes_in_doubt(state):
-        wanted_m_s = min(wanted_m_s, CRAWL_M_S)
-    return max(wanted_m_s, CREEP_M_S) if remaining_m(trajectory, state) > 0 else 0.0
+    if state.estimate.located < Located.HEADING_GIVEN or fixes_in_doubt(state.estimate):
+        wanted_m_s = min(wanted_m_s, parameters.tuning.crawl_m_s)
+    return max(wanted_m_s, INCHING_M_S) if to_go_m > 0 else 0.0
+
+
+@kernel
+def _felt_limit_m_s(
+    parameters: Parameters, trajectory: Trajectory, state: State, here: Place
+) -> float:
+    """What the ground calls for as it is met, and the plan could not know."""
+    ground, direction = state.ground, state.supervisor.direction
+    limit_m_s = speed_limit_m_s(
+        parameters, direction, ground.smooth_roll_rad, ground.smooth_pitch_rad, here.curvature_per_m
+    )
+    prudent_m_s = accurate_m_s(parameters, trajectory, state, here.speed_m_s)
+    if not here.mapped or map_disagrees(ground):
+        prudent_m_s = min(prudent_m_s, _limit_on_plane_m_s(parameters, trajectory, state))
+    # Neither accuracy nor a guess at the ground ahead is worth locking the tyres for.
+    spare_m_s2 = spare_grip_m_s2(parameters, ground, direction, state.estimate.pitch_rad)
+    slowing_m_s2 = EASED_SHARE * max(spare_m_s2, parameters.accel_m_s2)
+    slowing_m_s2 = max(slowing_m_s2, _coasting_m_s2(parameters, state))
+    eased_m_s = state.drive.target_m_s - slowing_m_s2 * state.sensors.dt_s
+    return min(limit_m_s, max(prudent_m_s, eased_m_s))
 
 
 @kernel
@@ -118,20 +123,21 @@ def _approach_m_s(parameters: Parameters, distance_m: float) -> float:
 @kernel
 def _limit_on_plane_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
     """With no map, suppose that this slope goes on, and slow for where the route turns down it."""
+    tracking, ground, leg = state.tracking, state.ground, trajectory.legs[state.tracking.leg]
     # A descent that steepens may pass what the brake holds, and only a slow vehicle stops short.
-    steeper_rad = state.smooth_pitch_rad + clamp(
-        pitch_trend_rad_per_m(state) * TREND_REACH_M, MAX_TREND_RAD
-    )
+    trend_rad = clamp(pitch_trend_rad_per_m(ground) * TREND_REACH_M, MAX_TREND_RAD)
+    steeper_rad = ground.smooth_pitch_rad + trend_rad
     limit_m_s = max(
-        speed_limit_m_s(parameters, state.direction, state.smooth_roll_rad, steeper_rad, 0.0),
+        speed_limit_m_s(parameters, leg.direction, ground.smooth_roll_rad, steeper_rad, 0.0),
         WARY_M_S,
     )
     for ahead_s in LOOK_AHEAD_S:
-        ahead_m = min(ahead_s * state.target_m_s, max(remaining_m(trajectory, state), 0.0))
-        place = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m + ahead_m)
-        stance = stance_on(parameters, contacts_on_plane(parameters, state, place.heading_rad))
+        ahead_m = min(ahead_s * state.drive.target_m_s, max(remaining_m(trajectory, tracking), 0.0))
+        place = place_at(trajectory.points, leg, tracking.along_m + ahead_m)
+        contacts_m = contacts_on_plane(parameters, state.estimate, 0.0, place.heading_rad)
+        stance = stance_on(parameters, contacts_m)
         there_m_s = speed_limit_m_s(
-            parameters, state.direction, stance.roll_rad, stance.pitch_rad, place.curvature_per_m
+            parameters, leg.direction, stance.roll_rad, stance.pitch_rad, place.curvature_per_m
         )
         limit_m_s = min(limit_m_s, sqrt(there_m_s**2 + 2 * parameters.accel_m_s2 * ahead_m))
     return limit_m_s

@@ -4,11 +4,12 @@ A wheel that has let go has a tenth of the vehicle's inertia to push against, so
 gain would make it oscillate. This loop is gentle enough for a free wheel.
 """
 
-from math import sqrt
-
+from controller.estimation.kalman import sigma_of
+from controller.estimation.states import SPEED
+from controller.estimation.wheel_speed import resolution_m_s
 from controller.jit import kernel
 from controller.parameters import Parameters
-from controller.state import SPEED, State
+from controller.state import State
 
 MAX_SLIP = 0.3  # by here a tyre gives nearly all that it has, and still holds some side load
 MAX_CREEP_M_S = 0.08
@@ -16,34 +17,38 @@ WHEEL_SHARE = 0.15  # of the speed loop's gain
 
 
 @kernel
-def wheel_slip_m_s(state: State) -> float:
-    """Along the direction of travel: positive spins, and negative locks."""
-    return float(state.direction * (state.wheel_speed_m_s - state.belief[SPEED]))
-
-
-@kernel
 def within_grip_n(parameters: Parameters, state: State, force_n: float) -> float:
     """The force to apply in place of `force_n`. Both are along the direction of travel."""
-    slip_m_s = wheel_slip_m_s(state)
-    allowed_m_s = MAX_SLIP * abs(state.belief[SPEED]) + MAX_CREEP_M_S + state.speed_step_m_s / 2
-    if state.slipping:  # or the accelerometer's drift would pass for slip, and starve the drive
-        allowed_m_s += 3 * sqrt(state.covariance[SPEED, SPEED])
-    if state.grip_sign == 0:
+    drive, estimate, direction = state.drive, state.estimate, state.supervisor.direction
+    slip_m_s, allowed_m_s = direction * estimate.slip.speed_m_s, _allowed_slip_m_s(state)
+    # Through a differential the lighter wheel lets go first, and the mean shows only half of it.
+    worst_m_s = abs(estimate.slip.split_m_s) / 2
+    slip_m_s += 0.0 if slip_m_s > 0 else -worst_m_s
+    if drive.grip_sign == 0:
         if abs(slip_m_s) < allowed_m_s:
             return force_n
         # The accelerometer tells what the tyres were giving as they let go.
-        state.grip_sign = 1.0 if slip_m_s > 0 else -1.0
-        given_n = state.mass_kg * state.direction * state.accel_m_s2[0] / 2
-        given_n += state.mass_kg * state.direction * state.smooth_accel_m_s2[0] / 2
-        state.grip_n = min(state.grip_sign * (given_n + state.drag_n), state.grip_sign * force_n)
+        drive.grip_sign = 1.0 if slip_m_s > 0 else -1.0
+        felt_m_s2 = (state.sensors.imu.accel_m_s2[0] + estimate.smooth_accel_m_s2[0]) / 2
+        given_n = drive.load.mass_kg * direction * felt_m_s2 + drive.load.drag_n
+        drive.grip_n = min(drive.grip_sign * given_n, drive.grip_sign * force_n)
 
     gain = parameters.speed_gain_per_s
-    spare_n = WHEEL_SHARE * gain * parameters.mass_kg * (allowed_m_s - state.grip_sign * slip_m_s)
-    gripping = state.grip_sign * slip_m_s < allowed_m_s / 3
-    state.grip_n += (2.5 if gripping else 0.5) * gain * spare_n * state.dt_s
-    limit_n = state.grip_n + spare_n
-    if state.grip_sign * force_n > limit_n:
-        return float(state.grip_sign * limit_n)
+    spare_n = WHEEL_SHARE * gain * parameters.mass_kg * (allowed_m_s - drive.grip_sign * slip_m_s)
+    gripping = drive.grip_sign * slip_m_s < allowed_m_s / 3
+    drive.grip_n += (2.5 if gripping else 0.5) * gain * spare_n * state.sensors.dt_s
+    limit_n = drive.grip_n + spare_n
+    if drive.grip_sign * force_n > limit_n:
+        return drive.grip_sign * limit_n
     if spare_n > 0:
-        state.grip_sign = 0.0
+        drive.grip_sign = 0.0
     return force_n
+
+
+@kernel
+def _allowed_slip_m_s(state: State) -> float:
+    estimate = state.estimate
+    allowed_m_s = MAX_SLIP * abs(estimate.speed_m_s) + MAX_CREEP_M_S
+    if estimate.slip.slipping:  # or the accelerometer's drift would starve the drive
+        allowed_m_s += 2 * sigma_of(estimate.filter, SPEED)
+    return allowed_m_s + resolution_m_s(state.sensors.wheels) / 2

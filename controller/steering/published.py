@@ -2,11 +2,12 @@
 
 from math import atan, atan2, cos, hypot, radians, sin
 
+from controller.estimation.records import Estimate
 from controller.jit import kernel
 from controller.maths import G_M_S2, clamp, wrap
 from controller.parameters import Parameters
 from controller.route.trajectory import Trajectory, place_at, project
-from controller.state import PITCH, ROLL, SPEED, YAW, State, X, Y
+from controller.state import State
 
 STANLEY_LOCK_RAD = radians(30)
 STANLEY_MIN_SPEED_M_S = 0.1
@@ -40,39 +41,42 @@ def gravity_term_rad(
 
 
 @kernel
-def stanley_rad(
-    parameters: Parameters, trajectory: Trajectory, state: State, gravity: bool
-) -> float:
-    """Steers the front axle onto the route; in reverse, its mirror image behind the rear one."""
-    belief, leg = state.belief, trajectory.legs[state.leg]
-    reach_m = state.direction * parameters.wheel_base_m * cos(belief[PITCH])
-    along_m, cross_track_m = project(
-        trajectory.points,
-        leg,
-        state.along_m + parameters.wheel_base_m,
-        belief[X] + reach_m * cos(belief[YAW]),
-        belief[Y] + reach_m * sin(belief[YAW]),
-    )
-    error_rad = wrap(belief[YAW] - place_at(trajectory.points, leg, along_m).heading_rad)
-    steer_rad = stanley_term_rad(
-        parameters, state.direction * error_rad, cross_track_m, belief[SPEED]
-    )
-    if gravity:
-        roll_rad, pitch_rad = belief[ROLL], belief[PITCH]
-        if parameters.slope_from_accelerometer:
-            accel = state.smooth_accel_m_s2
-            roll_rad = atan2(accel[1], accel[2])
-            pitch_rad = atan2(-accel[0], hypot(accel[1], accel[2]))
-        state.gravity_steer_rad = gravity_term_rad(parameters, roll_rad, pitch_rad, belief[SPEED])
-    return clamp(steer_rad + state.gravity_steer_rad, STANLEY_LOCK_RAD)
+def felt_gravity_term_rad(parameters: Parameters, estimate: Estimate) -> float:
+    """That term, on the slope from the estimator or from the bare accelerometer."""
+    roll_rad, pitch_rad, accel = estimate.roll_rad, estimate.pitch_rad, estimate.smooth_accel_m_s2
+    if parameters.slope_from_accelerometer:
+        roll_rad = atan2(accel[1], accel[2])
+        pitch_rad = atan2(-accel[0], hypot(accel[1], accel[2]))
+    return gravity_term_rad(parameters, roll_rad, pitch_rad, estimate.speed_m_s)
 
 
 @kernel
-def pure_pursuit_rad(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
-    """Steers the rear axle along the arc through a point further along the route."""
-    belief = state.belief
-    look_ahead_m = parameters.look_ahead_m + parameters.look_ahead_s * abs(belief[SPEED])
-    goal = place_at(trajectory.points, trajectory.legs[state.leg], state.along_m + look_ahead_m)
-    east_m, north_m = goal.x_m - belief[X], goal.y_m - belief[Y]
-    left_m = north_m * cos(belief[YAW]) - east_m * sin(belief[YAW])
-    return atan(2 * parameters.wheel_base_m * left_m / max(east_m**2 + north_m**2, 1e-6))
+def stanley_rad(
+    parameters: Parameters, trajectory: Trajectory, state: State, gravity_rad: float
+) -> float:
+    """Steers the front axle onto the route; in reverse, its mirror image behind the rear one."""
+    estimate, leg = state.estimate, trajectory.legs[state.tracking.leg]
+    reach_m = leg.direction * parameters.wheel_base_m * cos(estimate.pitch_rad)
+    along_m, cross_track_m = project(
+        trajectory.points,
+        leg,
+        state.tracking.along_m + parameters.wheel_base_m,
+        estimate.x_m + reach_m * cos(estimate.yaw_rad),
+        estimate.y_m + reach_m * sin(estimate.yaw_rad),
+    )
+    error_rad = wrap(estimate.yaw_rad - place_at(trajectory.points, leg, along_m).heading_rad)
+    steer_rad = stanley_term_rad(
+        parameters, leg.direction * error_rad, cross_track_m, estimate.speed_m_s
+    )
+    return clamp(steer_rad + gravity_rad, STANLEY_LOCK_RAD)
+
+
+@kernel
+def pure_pursuit_per_m(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
+    """The curvature of the rear axle's arc through a point further along the route."""
+    estimate, tracking = state.estimate, state.tracking
+    ahead_m = parameters.look_ahead_m + parameters.look_ahead_s * abs(estimate.speed_m_s)
+    goal = place_at(trajectory.points, trajectory.legs[tracking.leg], tracking.along_m + ahead_m)
+    east_m, north_m = goal.x_m - estimate.x_m, goal.y_m - estimate.y_m
+    left_m = north_m * cos(estimate.yaw_rad) - east_m * sin(estimate.yaw_rad)
+    return 2 * left_m / max(east_m**2 + north_m**2, 1e-6)

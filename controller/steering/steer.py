@@ -1,32 +1,76 @@
-"""Chooses the law, and keeps the steering still when there is nothing to steer."""
+"""Chooses the law, and asks for nothing when there is nothing to steer."""
 
+from math import isfinite, tan
+
+from controller.chassis.ackermann import geometric_curvature_per_m
 from controller.jit import kernel
-from controller.maths import clamp
+from controller.maths import low_pass
 from controller.parameters import Law, Parameters
 from controller.records import Mode
 from controller.route.trajectory import Trajectory
-from controller.state import SPEED, Phase, State
-from controller.steering.published import pure_pursuit_rad, stanley_rad
-from controller.steering.slip_stanley import model_servo, slip_stanley_rad
-from controller.supervision.maneuver import maneuver_steer_rad
+from controller.speed.records import Phase
+from controller.state import State
+from controller.steering.published import felt_gravity_term_rad, pure_pursuit_per_m, stanley_rad
+from controller.steering.records import Demand
+from controller.steering.slip_stanley import BANK_LENGTH_M, slip_stanley
+from controller.supervision.maneuver import maneuver_curvature_per_m
+from controller.supervision.manual import manual_curvature_per_m
+from controller.supervision.responses import Stop
+
+SKID_LENGTH_M = 0.15  # for the reference wheelbase
+SKID_FADE_M_S = 0.45  # at a crawl the angle is mostly noise
 
 
 @kernel
 def steer(parameters: Parameters, trajectory: Trajectory, state: State) -> None:
-    # A vehicle that is still sliding on its brake keeps steering, if it can see.
-    sliding = state.phase == Phase.SETTLING and abs(state.belief[SPEED]) > 0.1
-    driven = state.phase == Phase.PRELOADING or state.phase == Phase.ROLLING
-    if state.mode == Mode.MANUAL:
-        state.steer_rad, state.gravity_steer_rad = state.manual_steer_rad, 0.0
-    elif state.mode == Mode.MANEUVER:
-        state.steer_rad, state.gravity_steer_rad = maneuver_steer_rad(parameters, state), 0.0
-    elif state.on_route and (driven or sliding) and not (state.blind or state.cannot_steer):
-        state.gravity_steer_rad = 0.0
-        if parameters.law == Law.SLIP_STANLEY:
-            steer_rad = slip_stanley_rad(parameters, trajectory, state)
-        elif parameters.law == Law.PURE_PURSUIT:
-            steer_rad = pure_pursuit_rad(parameters, trajectory, state)
-        else:
-            steer_rad = stanley_rad(parameters, trajectory, state, parameters.law != Law.STANLEY)
-        state.steer_rad = clamp(steer_rad, parameters.max_steer_rad)
-    model_servo(parameters, state)
+    steering, supervisor = state.steering, state.supervisor
+    _smooth_bank(parameters, state)
+    _smooth_skid(parameters, state)
+    steering.demand, steering.gravity_term_rad = Demand.BY_HAND, 0.0
+    if supervisor.mode == Mode.MANUAL:
+        steering.curvature_per_m = manual_curvature_per_m(parameters, supervisor)
+    elif supervisor.mode == Mode.MANEUVER:
+        steering.curvature_per_m = maneuver_curvature_per_m(parameters, supervisor.maneuver)
+    elif not _follows_route(state):
+        steering.demand = Demand.HOLD
+    elif parameters.law == Law.SLIP_STANLEY:
+        steering.demand = Demand.COMPENSATED
+        steering.curvature_per_m, steering.side_load_g = slip_stanley(parameters, trajectory, state)
+    elif parameters.law == Law.PURE_PURSUIT:
+        steering.demand = Demand.GEOMETRIC
+        steering.curvature_per_m = pure_pursuit_per_m(parameters, trajectory, state)
+    else:
+        steering.demand = Demand.GEOMETRIC
+        if parameters.law == Law.GRAVITY_STANLEY:
+            steering.gravity_term_rad = felt_gravity_term_rad(parameters, state.estimate)
+        steer_rad = stanley_rad(parameters, trajectory, state, steering.gravity_term_rad)
+        steering.curvature_per_m = geometric_curvature_per_m(parameters, steer_rad)
+
+
+@kernel
+def _follows_route(state: State) -> bool:
+    """A vehicle that is still sliding on its brake keeps steering, if it can see."""
+    phase = state.drive.phase
+    sliding = phase == Phase.SETTLING and abs(state.estimate.speed_m_s) > 0.1
+    moving = phase == Phase.PRELOADING or phase == Phase.ROLLING or sliding
+    unable = state.supervisor.stop & (Stop.BLIND.value | Stop.UNSTEERED.value)
+    return state.tracking.on_route and moving and not unable
+
+
+@kernel
+def _smooth_bank(parameters: Parameters, state: State) -> None:
+    estimate, steering = state.estimate, state.steering
+    bank_g, step_m = tan(estimate.roll_rad), abs(estimate.speed_m_s) * state.sensors.dt_s
+    smooth_g = low_pass(steering.smooth_bank_g, bank_g, step_m, BANK_LENGTH_M * parameters.size)
+    steering.smooth_bank_g = smooth_g if isfinite(smooth_g) and not estimate.rest.still else bank_g
+
+
+@kernel
+def _smooth_skid(parameters: Parameters, state: State) -> None:
+    """The skid as an angle. Steering against that of tyres which have let go would spin it."""
+    estimate, steering, speed_m_s = state.estimate, state.steering, state.estimate.speed_m_s
+    skid_rad = estimate.skid_m_s * speed_m_s / (speed_m_s**2 + SKID_FADE_M_S**2)
+    step_m = abs(speed_m_s) * state.sensors.dt_s / parameters.size
+    gripping = state.drive.phase == Phase.ROLLING and not estimate.slip.slipping
+    smooth_rad = low_pass(steering.skid_rad, skid_rad, step_m, SKID_LENGTH_M)
+    steering.skid_rad = smooth_rad if gripping else 0.0

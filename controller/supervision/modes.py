@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from controller.jit import kernel
+from controller.reasons import Finding
 from controller.records import Command, Mode
+from controller.supervision.records import Supervisor
 
 IDLE = (Mode.READY, Mode.PAUSED, Mode.ARRIVED)
 NEXT_MODE = {
@@ -35,3 +38,9 @@ REFUSED = -1
 MODE_TABLE = np.array(
     [[NEXT_MODE.get((mode, command), REFUSED) for command in Command] for mode in Mode]
 )
+
+
+@kernel
+def set_mode(supervisor: Supervisor, mode: int, why: Finding) -> None:
+    supervisor.mode, supervisor.may_resume = mode, False
+    supervisor.reason, supervisor.reason_value = why

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivers.samples import Vector
-from hil.devices.imu_errors import G_M_S2, ZERO, ImuErrors
+from hil.devices.imu_errors import G_M_S2, ZERO, ImuErrors, add_scaled
 
 __all__ = ["DriverError", "ImuEmulator", "ImuErrors"]
 
@@ -94,12 +94,23 @@ class _LowPass:
 
 
 class ImuEmulator:
-    """A Bus. `who_am_i` makes it one of the clones in MODELS; `temperature_c` may be set."""
+    """A Bus. `who_am_i` makes it one of the clones in MODELS.
 
-    def __init__(self, errors: ImuErrors, rng: np.random.Generator, who_am_i: int = 0x68) -> None:
-        self.temperature_c = 30.0
+    `temperature_c` and `extra_gyro_bias_rad_s`, in the chip's axes, may be set as it runs. The
+    offsets in `errors` are those at the temperature that it starts at.
+    """
+
+    def __init__(
+        self,
+        errors: ImuErrors,
+        rng: np.random.Generator,
+        who_am_i: int = 0x68,
+        temperature_c: float = 30.0,
+    ) -> None:
+        self.temperature_c = self._start_c = temperature_c
+        self.extra_gyro_bias_rad_s = ZERO
         self.self_test_shares = [1.0] * 6  # of each axis's response when it was new
-        self._errors = errors
+        self.errors = errors
         self._rng = rng
         self._who_am_i = who_am_i
         self._model = MODELS[who_am_i]
@@ -158,7 +169,7 @@ class ImuEmulator:
         self._now_s = end_s = now_s + duration_s
         if self._asleep:
             return
-        accel, gyro = self._sense(duration_s, accel_m_s2, gyro_rad_s)
+        accel, gyro = self._shift(*self._sense(duration_s, accel_m_s2, gyro_rad_s))
         if (self._registers[GYRO_CONFIG] | self._registers[ACCEL_CONFIG]) & 0xE0:
             accel, gyro = self._deflect(accel, gyro)
         while self._sample_due_s <= end_s:
@@ -185,7 +196,7 @@ class ImuEmulator:
         self._apply_settings()
 
     def _apply_settings(self) -> None:
-        registers, errors = self._registers, self._errors
+        registers, errors = self._registers, self.errors
         gyro_filter = registers[CONFIG]
         accel_filter = registers[ACCEL_CONFIG_2 if self._model.separate_accel_filter else CONFIG]
         self._gyro.lag_s = GYRO_DELAY_MS[gyro_filter] / 2000
@@ -215,8 +226,8 @@ class ImuEmulator:
             self._draw_noise()
         noise = self._noise.pop()
         root_hz = math.sqrt(0.5 / duration_s)
-        accel_x, accel_y, accel_z = self._errors.accel_reading(accel)
-        gyro_x, gyro_y, gyro_z = self._errors.gyro_reading(gyro, accel)
+        accel_x, accel_y, accel_z = self.errors.accel_reading(accel)
+        gyro_x, gyro_y, gyro_z = self.errors.gyro_reading(gyro, accel)
         drift_x, drift_y, drift_z = self._drift_rad_s
         return (
             accel_x + noise[0] * root_hz,
@@ -228,6 +239,15 @@ class ImuEmulator:
             gyro_z + noise[5] * root_hz + drift_z,
         )
 
+    def _shift(self, accel: Vector, gyro: Vector) -> tuple[Vector, Vector]:
+        """Adds what the offsets have moved by since the start."""
+        errors, warmer_c = self.errors, self.temperature_c - self._start_c
+        gyro = add_scaled(gyro, 1.0, self.extra_gyro_bias_rad_s)
+        return (
+            add_scaled(accel, warmer_c, errors.accel_warming_m_s2_per_c),
+            add_scaled(gyro, warmer_c, errors.gyro_warming_rad_s_per_c),
+        )
+
     def _deflect(self, accel: Vector, gyro: Vector) -> tuple[Vector, Vector]:
         """A self-test pulls on the proof mass of each axis whose bit is set."""
         configs = self._registers[ACCEL_CONFIG], self._registers[GYRO_CONFIG]
@@ -237,7 +257,7 @@ class ImuEmulator:
         return (felt[0], felt[1], felt[2]), (felt[3], felt[4], felt[5])
 
     def _draw_noise(self) -> None:
-        errors = self._errors
+        errors = self.errors
         densities = [errors.accel_noise_m_s2_per_root_hz, errors.gyro_noise_rad_s_per_root_hz]
         self._noise = self._rng.normal(0, np.repeat(densities, 3), (NOISE_BATCH, 6)).tolist()
         walk_rad_s = errors.gyro_drift_rad_s_per_root_s * math.sqrt(self._now_s - self._drifted_s)

@@ -1,6 +1,7 @@
 """How one MPU6050 differs from the truth, within the limits of its datasheet."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -35,6 +36,8 @@ class ImuErrors:
     gyro_drift_rad_s_per_root_s: float = 0.0  # a random walk of the offset
     pll_rate_error: float = 0.0
     oscillator_rate_error: float = 0.0
+    gyro_warming_rad_s_per_c: Vector = ZERO  # how each offset follows the chip's temperature
+    accel_warming_m_s2_per_c: Vector = ZERO
 
     @classmethod
     def draw(cls, rng: np.random.Generator) -> Self:
@@ -50,10 +53,12 @@ class ImuErrors:
             gyro_drift_rad_s_per_root_s=math.radians(0.02) / math.sqrt(600),  # as logged at rest
             pll_rate_error=rng.uniform(-0.01, 0.01),
             oscillator_rate_error=rng.uniform(-0.05, 0.05),
+            gyro_warming_rad_s_per_c=_normal(rng, math.radians(0.025)),
+            accel_warming_m_s2_per_c=_normal(rng, 0.0005 * G_M_S2),
         )
 
     def accel_reading(self, true_accel: Vector) -> Vector:
-        """What the part reads, in m/s² and without noise."""
+        """What the part reads, in m/s² and without noise or warming."""
         return _distort(
             true_accel,
             self.accel_gain,
@@ -63,7 +68,7 @@ class ImuErrors:
         )
 
     def gyro_reading(self, true_gyro: Vector, true_accel: Vector) -> Vector:
-        """What the part reads, in rad/s and without noise or drift."""
+        """What the part reads, in rad/s and without noise, drift or warming."""
         x, y, z = self.gyro_offset_rad_s
         per_g_x, per_g_y, per_g_z = self.gyro_coupling_rad_s_per_g
         offset = (
@@ -72,6 +77,10 @@ class ImuErrors:
             z + per_g_z * true_accel[2] / G_M_S2,
         )
         return _distort(true_gyro, self.gyro_gain, self.gyro_nonlinearity, GYRO_SPAN_RAD_S, offset)
+
+
+def add_scaled(vector: Vector, scale: float, other: Sequence[float]) -> Vector:
+    return vector[0] + scale * other[0], vector[1] + scale * other[1], vector[2] + scale * other[2]
 
 
 def _distort(true: Vector, gain: Matrix, bend: Vector, span: float, offset: Vector) -> Vector:
@@ -86,6 +95,11 @@ def _distort(true: Vector, gain: Matrix, bend: Vector, span: float, offset: Vect
 
 def _within(rng: np.random.Generator, limit: float | np.ndarray, centre: Vector = ZERO) -> Vector:
     x, y, z = (centre + limit * rng.uniform(-1, 1, 3)).tolist()
+    return x, y, z
+
+
+def _normal(rng: np.random.Generator, sigma: float) -> Vector:
+    x, y, z = rng.normal(0, sigma, 3).tolist()
     return x, y, z
 
 

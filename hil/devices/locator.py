@@ -18,6 +18,7 @@ class LocatorEmulator:
     def __init__(self, fixes: Fixes, rng: np.random.Generator) -> None:
         self.silent = False
         self.offset_m: Vector = (0.0, 0.0, 0.0)
+        self.heading_error_rad = 0.0  # to the left
         self._fixes, self._rng = fixes, rng
         self._wander_m = rng.normal(0, fixes.noise_m / 2, 3)
         self._in_flight: deque[tuple[float, Fix]] = deque(maxlen=100)
@@ -56,5 +57,6 @@ class LocatorEmulator:
         error_m = self._wander_m + self.offset_m
         x_m, y_m, z_m = (rng.normal(truth.antenna_m[:], fixes.noise_m) + error_m).tolist()
         yaw_sigma_rad = radians(fixes.yaw_noise_deg or 0.0)
-        yaw_rad = rng.normal(truth.yaw_rad, yaw_sigma_rad) if yaw_sigma_rad else 0.0
+        seen_rad = truth.yaw_rad + self.heading_error_rad
+        yaw_rad = rng.normal(seen_rad, yaw_sigma_rad) if yaw_sigma_rad else 0.0
         return Fix(self._t_s, (x_m, y_m, z_m), 1.2 * fixes.noise_m, yaw_rad, yaw_sigma_rad)

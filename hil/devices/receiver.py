@@ -55,6 +55,7 @@ class ReceiverEmulator:
     ) -> None:
         self.quality: int = Quality.RTK_FIXED
         self.offset_m: Vector = (0.0, 0.0, 0.0)
+        self.heading_error_rad = 0.0  # to the left
         self.correction_age_s = 1.0
         self.silent = False
         self.correction_bytes = 0
@@ -67,7 +68,7 @@ class ReceiverEmulator:
         self._jitter_s = jitter_s
         self._noise_m = noise_m
         self._wander_m = wander_m
-        self._dual_antenna = dual_antenna
+        self.dual_antenna = dual_antenna
         self._wander: list[float] = rng.standard_normal(3).tolist()  # in standard deviations
         self._now_us = 0
         self._epoch_us = self._period_us
@@ -109,7 +110,7 @@ class ReceiverEmulator:
         motion = self._motion(antenna_m)
         if self.quality == Quality.NONE:
             bodies = [f"RMC,{time},V,,,,,,,{date},,,N,V", f"GGA,{time},,,,,0,00,99.99,,,,,,"]
-            bodies += [f"GST,{time},,,,,,,"] + ["THS,,V"] * self._dual_antenna
+            bodies += [f"GST,{time},,,,,,,"] + ["THS,,V"] * self.dual_antenna
         else:
             where = f"{_angle(place[0], 2, 'NS')},{_angle(place[1], 3, 'EW')}"
             heights = f"{place[2] - GEOID_M:.3f},M,{GEOID_M:.3f},M"
@@ -121,7 +122,7 @@ class ReceiverEmulator:
                 f"GGA,{time},{where},{self.quality:d},12,0.60,{heights},{corrections}",
                 f"GST,{time},12,,,,{sigma_m:.3f},{sigma_m:.3f},{2 * sigma_m:.3f}",
             ]
-            if self._dual_antenna:
+            if self.dual_antenna:
                 bodies.append(f"THS,{self._heading_deg(place, yaw_rad):.2f},A")
         burst = b"".join(map(_sentence, bodies))
         if self._epoch_us // self._period_us % EPOCHS_A_BINARY_FRAME == 0:
@@ -153,7 +154,7 @@ class ReceiverEmulator:
 
     def _heading_deg(self, place: Vector, yaw_rad: float) -> float:
         """Clockwise from true north at the antenna, which is not quite north at the origin."""
-        yaw_rad += HEADING_NOISE_RAD * self._rng.standard_normal()
+        yaw_rad += self.heading_error_rad + HEADING_NOISE_RAD * self._rng.standard_normal()
         origin = self._origin
         forward = pymap3d.enu2uvw(
             math.cos(yaw_rad), math.sin(yaw_rad), 0.0, origin.latitude_deg, origin.longitude_deg

@@ -64,22 +64,24 @@ def replay(
     options = CsvOptions(
         columns or (), time_unit, accel_unit, gyro_unit, speed_unit, accel_range, gyro_range, rate
     )
+    wanted = Wanted(out, report, speed if publish else None)
     with open_log(log, config, overrides or (), options) as source:
         with compiling():
             compile_step(source.settings)
         began_s = perf_counter()
         with progress_bar("Replaying") as advance:
-            play(source, log.name, Wanted(out, report, speed if publish else None), tell, advance)
+            doubts = play(source, log.name, wanted, tell, advance)
     result = {
         "ticks": source.ticks,
         "mismatches": source.mismatches,
         "first_mismatch": source.first_mismatch and asdict(source.first_mismatch),
         "wall_time_s": round(perf_counter() - began_s, 3),
         "notes": source.notes,
+        "doubts": doubts.as_json(),
     }
     if as_json:
         for note in source.notes:
             tell(note)
     written = (f"wrote {typer.format_filename(path)}" for path in (out, report) if path)
-    show(result, as_json, *source.notes, source.summary, *written)
+    show(result, as_json, *source.notes, source.summary, *doubts.lines(), *written)
     raise typer.Exit(1 if source.mismatches else 0)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from config.layout import Floats, Record
 from config.settings import Settings
+from controller.chassis.grip import gaining_m_s2, halting_m_s2
 from controller.maths import G_M_S2
 from controller.parameters import make_parameters
 from controller.records import ManeuverPhase, Outputs
-from controller.speed.target import gaining_m_s2, halting_m_s2
-from controller.state import State
+from controller.route.records import Ground
 from controller.supervision.maneuver import STEADY_S, handwheel_at, most_side_load_g
 
 VEHICLES = 300
@@ -55,9 +55,9 @@ class Survey:
         self._settings, self._parameters = settings, make_parameters(settings).fields
         self.reach_m = max(hypot(*corner) for corner in settings.vehicle.footprint())
         self.margin_m = settings.vehicle.wheel_base
-        state = Record[State](State).fields
-        state.direction, state.smooth_side_load_g = 1.0, most_side_load_g(self._parameters)
-        self._halting_m_s2 = halting_m_s2(self._parameters, state, False)
+        ground = Record[Ground](Ground).fields
+        ground.smooth_side_load_g = most_side_load_g(self._parameters)
+        self._halting_m_s2 = halting_m_s2(self._parameters, ground, 1.0, False)
         gain, offset, softness = np.random.default_rng(0).uniform(-1, 1, (3, VEHICLES))
         self._gain = 1 + GAIN_ERROR * gain
         ratio, tyres = settings.maneuver.steering_ratio, settings.tyres

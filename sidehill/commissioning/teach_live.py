@@ -5,22 +5,43 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from math import dist
+from typing import Literal
 
 import aiomqtt
 import numpy as np
+from pydantic import BaseModel
 
 from config.frames import map_from_degrees
 from config.settings import Origin, Settings
+from controller.maths import Vector
 from controller.records import Mode
 from sidehill.commissioning.teach_drive import SAMPLE, Drive
 from sidehill.mqtt.connection import Connector
-from sidehill.mqtt.outgoing import StatePayload, VehiclePayload
+from sidehill.mqtt.outgoing import VehiclePayload
 from sidehill.mqtt.sender import PATIENCE_S, NoAnswerError
 
 RETRY_S = 0.5
 TELL_EVERY_M = 5.0
 SAME_PLACE_M = 0.02
 ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+
+
+class HeardState(BaseModel):
+    """Only what a recording needs of `state`, so that an older or a newer service will do."""
+
+    version: Literal[1] = 1
+    t_s: float
+    mode: str
+    warnings: list[str]
+    position_m: Vector
+    latitude_deg: float | None
+    longitude_deg: float | None
+    rpy_rad: Vector
+    speed_m_s: float
+    side_speed_m_s: float
+    position_sigma_m: float
+    has_position: bool
+    heading_confirmed: bool
 
 
 class _Listener:
@@ -31,8 +52,8 @@ class _Listener:
         self.trouble = ""
         self._rows = bytearray()
         self._vehicle: VehiclePayload | None = None
-        self._last: StatePayload | None = None
-        self._on_earth: StatePayload | None = None
+        self._last: HeardState | None = None
+        self._on_earth: HeardState | None = None
         self._driven_m, self._doubt = 0.0, ""
 
     async def listen(self) -> None:
@@ -57,7 +78,7 @@ class _Listener:
         if message.topic.value.endswith("/vehicle"):
             self._vehicle = VehiclePayload.model_validate_json(message.payload)
         elif not message.retain:
-            state = StatePayload.model_validate_json(message.payload)
+            state = HeardState.model_validate_json(message.payload)
             fields = {**dict(state), "mode": Mode[state.mode.upper()]}
             row = np.array(tuple(fields[name] for name in SAMPLE.names or ()), SAMPLE)
             self._rows += row.tobytes()
@@ -66,7 +87,7 @@ class _Listener:
             self._last = state
             self.heard.set()
 
-    def _narrate(self, state: StatePayload) -> None:
+    def _narrate(self, state: HeardState) -> None:
         doubt = ""
         if not state.has_position or "no_rtk" in state.warnings:
             doubt = "The vehicle has no good fix. Stand still until it has."

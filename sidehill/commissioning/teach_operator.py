@@ -23,7 +23,7 @@ LOOK_WHEEL_BASES = 2.0
 WANDER_S = 2.0
 WANDER_RAD = 0.03
 WANDER_OF_SPEED = 0.12
-CREEP_M_S = 0.08
+SLOWEST_M_S = 0.08
 SLOWING_M_S2 = 0.15
 PAUSE_EVERY_M = 12.0
 STUCK_S = 20.0
@@ -42,7 +42,7 @@ class Operator:
         trajectory = simulation.stage.prepared.trajectory
         self._trajectory = trajectory._replace(points=trajectory.points.copy())
         # The plan comes to rest at each end, where a person creeps up until they are there.
-        self._trajectory.points["speed_m_s"] = trajectory.points["speed_m_s"].clip(CREEP_M_S)
+        self._trajectory.points["speed_m_s"] = trajectory.points["speed_m_s"].clip(SLOWEST_M_S)
         self._random = np.random.default_rng([simulation.stage.world.seed, *b"operator"])
         self._wander = np.zeros(2)
         self._samples: list[Table] = []
@@ -97,13 +97,13 @@ class Operator:
         planned_m_s = place_at(self._trajectory.points, leg, along_m).speed_m_s
         stopping_m_s = sqrt(2 * SLOWING_M_S2 * max(leg.length_m - along_m - 0.1, 0))
         usual_m_s = 0.9 * self._settings.limits.manual_speed_m_s
-        return max(min(planned_m_s, stopping_m_s, usual_m_s), CREEP_M_S)
+        return max(min(planned_m_s, stopping_m_s, usual_m_s), SLOWEST_M_S)
 
     def _dither(self, direction: float, steer_rad: float) -> None:
         """Stop, let go, and nudge the stick the wrong way."""
         self._hold(0.0, 1.5, steer_rad)
         self._hold(None, self._random.uniform(1.1, 2.0))
-        self._hold(-direction * CREEP_M_S, self._random.uniform(1.3, 1.8), steer_rad)
+        self._hold(-direction * SLOWEST_M_S, self._random.uniform(1.3, 1.8), steer_rad)
         self._hold(0.0, 0.8, steer_rad)
 
     def _hold(self, speed_m_s: float | None, duration_s: float, steer_rad: float = 0.0) -> None:

@@ -3,8 +3,9 @@
 from math import remainder, tau
 
 from config.settings import Settings
-from controller.reasons import Reason, explain
+from controller.reasons import Caution, Reason, explain
 from controller.records import Inputs, Mode, Outputs
+from sidehill import cautions
 from sidehill.fleet.book import Json, error
 from sidehill.fleet.helm import BLOCKED, Helm
 from sidehill.fleet.pilot import Pilot
@@ -15,6 +16,7 @@ LOW_BATTERY = 1.1  # of limits.battery_v
 GOOD_PERCENT, LOW_PERCENT = 80.0, 20.0  # the standard's figures where the charge is not known
 HALTED = "An operator or a fault halted it."
 HELD_AT_END = f"{HALTED} After the next update it will wait for an operator to send rejoin."
+HEADING_LOST = "Its heading is uncertain. It waits for an operator to send set_pose, then rejoin."
 
 
 def visualization(settings: Settings, outputs: Outputs) -> Json:
@@ -42,6 +44,7 @@ def state(pilot: Pilot, vehicle: Vehicle) -> Json:
         **({"loads": [{"weight": outputs.payload_kg}]} if outputs.payload_kg else {}),
         "batteryState": _battery(settings, outputs),
         "errors": [*pilot.book.errors, *_halts(pilot, outputs)],
+        "information": [_information(caution) for caution in cautions.raised(outputs.warnings)],
     }
 
 
@@ -49,7 +52,16 @@ def gist(pilot: Pilot, vehicle: Vehicle) -> object:
     """Cheap to make, and different whenever a state is due at once."""
     outputs = vehicle.outputs
     halt = outputs.mode, outputs.reason, pilot.helm.refusal.code, pilot.helm.held
-    return pilot.book.revision, halt, outputs.payload_kg, _flags(pilot, vehicle)
+    brake_slips = outputs.warnings & Caution.BRAKE_SLIPS  # the others may flicker, and can wait
+    return pilot.book.revision, halt, brake_slips, outputs.payload_kg, _flags(pilot, vehicle)
+
+
+def _information(caution: Caution) -> Json:
+    return {
+        "infoType": caution.name.lower(),
+        "infoDescription": cautions.SENTENCES[caution],
+        "infoLevel": "INFO",
+    }
 
 
 def _flags(pilot: Pilot, vehicle: Vehicle) -> Json:
@@ -87,7 +99,8 @@ def _halts(pilot: Pilot, outputs: Outputs) -> list[Json]:
     if outputs.mode in (Mode.FAULT, Mode.ESTOP) or missed:
         return [error(code, text, "FATAL")]
     if helm.is_halted and helm.held:
-        return [error("held", _remedy(helm, outputs.mode, text))]
+        lost = outputs.reason == Reason.HEADING_UNCERTAIN
+        return [error("held", HEADING_LOST if lost else _remedy(helm, outputs.mode, text))]
     if helm.held and pilot.book.has_horizon and not pilot.book.has_base:
         return [error("held", HELD_AT_END)]
     if helm.refusal.code not in ("", "still_moving") and pilot.book.has_base:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from config.layout import Table
+from config.layout import Floats, Table
 from controller.reasons import Reason
 from controller.records import Mode
+from sidehill.cautions import codes
 from sidehill.output_file import writing
 
 ESTIMATES = ("t_s", "roll_rad", "pitch_rad", "yaw_rad", "x_m", "y_m", "z_m", "speed_m_s")
@@ -19,32 +20,48 @@ COMMANDS = (
     "gravity_steer_rad",
     "force_n",
 )
+DECISIONS = ("brake", "tick", "mode", "reason_code")
+HEALTH = ("position_sigma_m", "heading_sigma_rad", "slip_m_s", "vibration_m_s2")
 DECIMALS = 6
+
+Column = list[object]
 
 
 @contextmanager
 def csv_export(path: Path, commands: bool) -> Iterator[Callable[[Table], None]]:
-    """Gives a function that takes outputs. Without `commands`, only the estimate is written."""
+    """Gives a function that takes outputs. Without `commands`, the driving is left out."""
     with writing(path), path.open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(ESTIMATES + (*COMMANDS, "brake", "tick", "mode", "reason_code") * commands)
+        driving = (*COMMANDS, *DECISIONS) if commands else ()
+        writer.writerow((*ESTIMATES, *driving, *HEALTH, "warnings"))
 
         def add(outputs: Table) -> None:
-            figures = [*outputs["rpy_rad"].T, *outputs["position_m"].T, outputs["speed_m_s"]]
-            figures += [outputs[name] for name in COMMANDS if commands]
-            columns = [
-                outputs["t_s"].tolist(),
-                *(each.round(DECIMALS).tolist() for each in figures),
-            ]
-            writer.writerows(zip(*columns, *(_decisions(outputs) if commands else ()), strict=True))
+            driven = _driving(outputs) if commands else []
+            writer.writerows(zip(*_estimates(outputs), *driven, *_health(outputs), strict=True))
 
         yield add
 
 
-def _decisions(outputs: Table) -> list[list[object]]:
+def _estimates(outputs: Table) -> list[Column]:
+    figures = [*outputs["rpy_rad"].T, *outputs["position_m"].T, outputs["speed_m_s"]]
+    return [outputs["t_s"].tolist(), *map(_rounded, figures)]
+
+
+def _driving(outputs: Table) -> list[Column]:
     return [
+        *(_rounded(outputs[name]) for name in COMMANDS),
         outputs["brake"].astype(int).tolist(),
         outputs["tick"].tolist(),
         [Mode(mode).name.lower() for mode in outputs["mode"].tolist()],
         [Reason(reason).name.lower() if reason else "" for reason in outputs["reason"].tolist()],
     ]
+
+
+def _health(outputs: Table) -> list[Column]:
+    warnings = outputs["warnings"].tolist()
+    texts = {bits: " ".join(codes(bits)) for bits in set(warnings)}
+    return [*(_rounded(outputs[name]) for name in HEALTH), [texts[bits] for bits in warnings]]
+
+
+def _rounded(figures: Floats) -> Column:
+    return list(figures.round(DECIMALS).tolist())

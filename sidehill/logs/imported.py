@@ -68,7 +68,8 @@ class ImportedDrive:
         left_rad, right_rad = self._wheels_rad[tick].tolist()
         # To the step a gap is a late tick: it does not stretch one IMU sample over the whole of it.
         core.begin(tick, t_s, lateness_s=drive.gaps_s[tick])
-        core.add_imu(ImuBatch([ImuSample(t_s, accel, gyro, 0.0)]))
+        core.mark_observing()
+        core.add_imu(ImuBatch([ImuSample(t_s, accel, gyro)]))
         core.add_board(BoardReading(t_s, left_rad, right_rad, None, False, False, False))
         core.step()
         self.ticks += 1

@@ -16,7 +16,7 @@ from mcap.writer import MCAP0_MAGIC
 from zstandard import ZstdError
 
 from config.errors import InputError
-from config.layout import Table, by_name, layout
+from config.layout import Table, by_name, flat_layout, layout
 from sidehill.events import Event
 from sidehill.logs import messages
 from sidehill.logs.manifest import Manifest
@@ -164,7 +164,7 @@ class LogReader:
 
     def _table(self, topic: str) -> Table:
         rows = np.frombuffer(b"".join(self._rows[topic]), self._dtypes[topic])
-        return by_name(rows, layout(RECORDS[topic]))
+        return by_name(rows, flat_layout(RECORDS[topic])).view(layout(RECORDS[topic]))
 
     def _take_piece(self, message: bytes) -> Iterator[RouteInForce]:
         number, offset, size, _ = messages.PIECE.unpack_from(message, 4)

@@ -5,7 +5,7 @@ from typing import IO
 
 from mcap.writer import Writer
 
-from config.layout import layout
+from config.layout import flat_layout
 from controller.records import Inputs, Outputs
 from controller.state import State
 from sidehill.core import Frame
@@ -29,10 +29,11 @@ class LogWriter:
         self._mcap.start("ros2")
         fields = manifest.model_dump()
         self._mcap.add_metadata("sidehill", {key: json.dumps(fields[key]) for key in fields})
-        schemas = {name: messages.schema_of(layout(kind)) for name, kind in RECORDS.items()}
+        dtypes = {name: flat_layout(kind) for name, kind in RECORDS.items()}
+        schemas = {name: messages.schema_of(dtype) for name, dtype in dtypes.items()}
         schemas |= {"event": messages.EVENT_SCHEMA, "route": messages.PIECE_SCHEMA}
         self._channels = {name: self._register(name, text) for name, text in schemas.items()}
-        self._sizes = {name: messages.unpadded_size(layout(kind)) for name, kind in RECORDS.items()}
+        self._sizes = {name: messages.unpadded_size(dtype) for name, dtype in dtypes.items()}
         self._last_number = self._snapshot_due = self._unchunked = 0
 
     def _register(self, name: str, schema: str) -> int:

@@ -37,8 +37,10 @@ class Learned(Part):
     gyro_bias_rad_s: Vector
     gyro_scale: float
     gyro_leak: Point
+    gyro_warming_rad_s_per_c: Vector
     effective_mass_kg: float
     fix_latency_s: float
+    heading_offset_rad: float
 
 
 class Health(Part):
@@ -48,6 +50,13 @@ class Health(Part):
     bad_frames: int
     lateness_ms: float
     missed_ticks: int
+    vibration_m_s2: float
+    clipped_samples: int
+    slip_m_s: float
+    doubted_wheel_speeds: int
+    rejected_fixes: int
+    rejected_headings: int
+    estimate_restarts: int
 
 
 class StatePayload(Payload):
@@ -168,6 +177,13 @@ def state_payload(
         bad_frames=inputs.link_bad_frames,
         lateness_ms=round(1000 * inputs.lateness_s, 3),
         missed_ticks=missed_ticks,
+        vibration_m_s2=round(outputs.vibration_m_s2, 3),
+        clipped_samples=outputs.clipped_samples,
+        slip_m_s=round(outputs.slip_m_s, 4),
+        doubted_wheel_speeds=outputs.doubted_wheel_speeds,
+        rejected_fixes=outputs.rejected_fixes,
+        rejected_headings=outputs.rejected_headings,
+        estimate_restarts=outputs.estimate_restarts,
     )
     return StatePayload(
         **state,

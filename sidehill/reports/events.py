@@ -9,17 +9,12 @@ import numpy as np
 from config.layout import Table
 from controller.reasons import Caution, explain
 from controller.records import Command, Mode
+from sidehill.cautions import SENTENCES
 
 Kind = Literal["fault", "warning", "mode", "command", "note"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 KEPT = 100  # of the first of each kind, and as many of the last
 QUIET_S = 2.0  # a warning that comes back sooner is the same one
-WARNINGS = {
-    Caution.MAP_DISAGREES: "The slope that the IMU feels disagrees with the terrain map.",
-    Caution.WHEEL_SLIP: "The wheels slip.",
-    Caution.FIXES_REJECTED: "Fixes are too far from the estimate, and are ignored.",
-    Caution.NO_RTK: "The position is not RTK-fixed.",
-}
 
 
 class Event(NamedTuple):
@@ -62,7 +57,7 @@ class Events:
             times_s = outputs["t_s"][warnings & caution.value != 0]
             if len(times_s):
                 for t_s in times_s[np.diff(times_s, prepend=self._warned_s[caution]) > QUIET_S]:
-                    name, text = caution.name.lower(), WARNINGS.get(caution, "")
+                    name, text = caution.name.lower(), SENTENCES[caution]
                     self.append(Event(float(t_s), "warning", name, text))
                 self._warned_s[caution] = times_s[-1]
 

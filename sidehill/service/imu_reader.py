@@ -31,7 +31,8 @@ class ImuReader:
     def poll(self) -> ImuBatch:
         batches = [self._batches.popleft() for _ in range(len(self._batches))]
         samples = [sample for batch in batches for sample in batch.samples]
-        return ImuBatch(samples, sum(batch.lost for batch in batches))
+        lost = sum(batch.lost for batch in batches)
+        return ImuBatch(samples, lost, sum(batch.clipped for batch in batches))
 
     def _read(self, first_s: float) -> None:
         for _ in deadlines(first_s, TICK_S):

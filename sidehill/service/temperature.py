@@ -12,7 +12,7 @@ async def watch_temperature(vehicle: Vehicle) -> None:
     inputs, then_c = vehicle.inputs, vehicle.settings.imu.calibrated_at_c
     while then_c is not None:
         await asyncio.sleep(CHECK_S)
-        if inputs.imu_count and abs(inputs.imu_temperature_c - then_c) > FAR_C:
+        if inputs.has_temperature and abs(inputs.imu_temperature_c - then_c) > FAR_C:
             vehicle.notice(
                 f"The IMU is at {inputs.imu_temperature_c:.0f} °C and was calibrated at "
                 f"{then_c:.0f} °C, so slope may be out by 0.3° or more. "

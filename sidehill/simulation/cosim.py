@@ -26,6 +26,7 @@ class Line(BaseModel):
     t_s: float
     accel_m_s2: Vector | None = None
     gyro_rad_s: Vector | None = None
+    imu_temperature_c: float | None = None
     wheels_rad: tuple[float, float] | None = None
     fix: FixLine | None = None
 
@@ -52,7 +53,8 @@ def _parse(text: bytes, number: int) -> Line:
 def _pack(core: Core, tick: int, line: Line) -> None:
     core.begin(tick, line.t_s)
     if line.accel_m_s2 and line.gyro_rad_s:
-        core.add_imu(ImuBatch([ImuSample(line.t_s, line.accel_m_s2, line.gyro_rad_s, 0.0)]))
+        sample = ImuSample(line.t_s, line.accel_m_s2, line.gyro_rad_s, line.imu_temperature_c)
+        core.add_imu(ImuBatch([sample]))
     if line.wheels_rad:
         core.add_board(BoardReading(line.t_s, *line.wheels_rad, None, True, False, False))
     if line.fix:

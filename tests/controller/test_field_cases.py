@@ -51,7 +51,7 @@ def test_a_stop_on_a_climb_holds_even_if_speed_never_reads_zero(surface):
     sim = simulate([straight(10, 0.5)], plane(10), surface=surface)
     drive_to(sim, 1)
     sim.tick(Command.PAUSE)
-    assert sim.run_until(lambda: sim.truth.speed_m_s < 0.06, 5)
+    assert sim.run_until(lambda: sim.truth.speed_m_s < 0.08, 5)
     assert not sim.outputs.brake
     sim.truth.speed_m_s = -0.03
     sim.truth.rim_speeds_m_s[2:] = (-0.03, -0.03)

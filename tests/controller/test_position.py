@@ -264,7 +264,8 @@ def test_circling_on_a_slope_does_not_walk_the_tilt_away():
     truth, rpy = sim.truth, sim.outputs.rpy_rad
     errors = trace(sim, lambda: rpy[0] - truth.roll_rad, lambda: rpy[1] - truth.pitch_rad)
     assert sim.rig.score.tally.distance_m > 400
-    assert np.degrees(errors[:, -3000:].mean(axis=1)) == pytest.approx([0, 0], abs=0.1)
+    last_laps = errors[:, -4350:-1000]  # two whole ones, before it slows
+    assert np.degrees(last_laps.mean(axis=1)) == pytest.approx([0, 0], abs=0.1)
 
 
 @pytest.mark.parametrize("speed_m_s", [1.5, -1.0])

@@ -6,15 +6,19 @@ import pytest
 
 from config.layout import Record
 from config.loading import load_settings
+from controller.chassis.ackermann import allocate
 from controller.parameters import make_parameters
 from controller.planning.prepare import prepare
-from controller.route.tracking import enter_leg
-from controller.state import PITCH, ROLL, SPEED, YAW, Phase, State, X, Y
+from controller.route.records import Move, Station
+from controller.route.tracking import take_move
+from controller.speed.records import Phase
+from controller.state import State
 from controller.steering.published import gravity_term_rad, stanley_term_rad
 from controller.steering.steer import steer
 from hil.scenario import Stretch, draw_route
 
 STRAIGHT = Stretch(length_m=10)
+X, Y, YAW, PITCH, ROLL, SPEED = "x_m", "y_m", "yaw_rad", "pitch_rad", "roll_rad", "speed_m_s"
 
 
 def parameters(*overrides):
@@ -28,13 +32,16 @@ def steering_rad(law, belief, *overrides, stretch=STRAIGHT, along_m=3.0, accel_m
         prepare(settings, draw_route([stretch])).trajectory,
         Record[State](State).fields,
     )
-    for index, value in ({X: along_m, SPEED: 1.5} | belief).items():
-        state.belief[index] = value
-    state.phase, state.dt_s = Phase.ROLLING, 0.01
-    state.smooth_accel_m_s2[:] = accel_m_s2
-    enter_leg(trajectory, state, 0, along_m)
-    steer(make_parameters(settings).fields, trajectory, state)
-    return state.steer_rad
+    for name, value in ({X: along_m, SPEED: 1.5} | belief).items():
+        setattr(state.estimate, name, value)
+    state.drive.phase, state.sensors.dt_s = Phase.ROLLING, 0.01
+    state.supervisor.direction = trajectory.legs[0]["direction"]
+    state.estimate.smooth_accel_m_s2[:] = accel_m_s2
+    take_move(trajectory, state.tracking, state.estimate, Move.ENTER, Station(0, along_m))
+    vehicle = make_parameters(settings).fields
+    steer(vehicle, trajectory, state)
+    allocate(vehicle, state)
+    return state.chassis.steer_rad
 
 
 @pytest.mark.parametrize(("speed_m_s", "divisor"), [(1.5, 1.5), (-0.8, 0.8), (0.02, 0.1), (0, 0.1)])

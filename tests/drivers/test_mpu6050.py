@@ -283,3 +283,13 @@ def test_clipped_samples_are_named_and_counted_as_lost(rate_rad_s):
     rig.run(0.2)
     assert (len(rig.samples), rig.lost - lost) == (before, pytest.approx(40, abs=1))
     assert "past its range" in rig.driver.problem
+
+
+def test_only_samples_at_the_end_of_the_range_are_counted_as_clipped():
+    rig = Rig(pll_rate_error=0.001).run(0.5)
+    rig.idle(0.06)
+    late = rig.driver.poll()
+    rig.gyro = lambda t_s: (0.3, -0.2, 20)
+    rig.run(0.05).idle(0.02)
+    assert (late.lost, late.clipped) == (4, 0)
+    assert rig.driver.poll() == ([], 4, 4)

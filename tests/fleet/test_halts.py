@@ -5,8 +5,10 @@ import json
 import jsonschema
 import pytest
 
+from controller.reasons import Caution, Reason
 from controller.records import Mode
 from hil.faults import FaultKind
+from sidehill.fleet import reports
 from tests.fleet.orders import HEADER, action, instant, order, references
 
 
@@ -269,3 +271,30 @@ def test_a_pause_at_the_end_of_the_base_is_shown_as_a_hold(waiting):
     )
     assert waiting.operate("rejoin", 0, 0, 0) == ""
     waiting.arrive(2, 0)
+
+
+def test_warnings_are_information_and_a_slipping_brake_is_told_at_once(bench, field_data):
+    def gist_with(warnings):
+        bench.vehicle.outputs.warnings = warnings
+        return reports.gist(bench.pilot, bench.vehicle)
+
+    assert gist_with(0) == gist_with(Caution.VIBRATION) != gist_with(Caution.BRAKE_SLIPS)
+    [told] = bench.state["information"]
+    assert (told["infoType"], "Chock" in told["infoDescription"]) == ("brake_slips", True)
+    schema = json.loads((field_data / "vda5050" / "2.1.0" / "state.schema").read_text())
+    jsonschema.validate(HEADER | bench.state, schema)
+
+
+@pytest.mark.parametrize(
+    ("reason", "advice"),
+    [
+        (Reason.POSITION_UNCERTAIN, "send resume."),
+        (Reason.ESTIMATE_RESTARTED, "send resume."),
+        (Reason.HEADING_UNCERTAIN, "send set_pose, then rejoin."),
+    ],
+)
+def test_a_pause_for_doubt_is_held_for_an_operator(driving, reason, advice):
+    driving.vehicle.outputs.mode, driving.vehicle.outputs.reason = Mode.PAUSED, reason
+    driving.pilot.helm.watch()
+    [held] = driving.state["errors"]
+    assert (held["errorType"], held["errorDescription"].endswith(advice)) == ("held", True)

@@ -182,3 +182,26 @@ def test_samples_average_to_the_noise_free_reading():
     mean = record(streaming(errors), 1000).mean(axis=0)
     assert mean[:3] / 16384 * G == pytest.approx(errors.accel_reading(LEVEL), abs=0.005)
     assert np.radians(mean[4:] / 131) == pytest.approx(errors.gyro_reading(STILL, LEVEL), abs=2e-4)
+
+
+def test_offsets_follow_the_temperature_from_where_it_started():
+    errors = ImuErrors(
+        gyro_warming_rad_s_per_c=(0.001, 0.0, -0.002),
+        accel_warming_m_s2_per_c=(0.0, 0.01, 0.0),
+        **QUIET,
+    )
+    chip = streaming(errors)
+    assert record(chip, 20)[-1] == pytest.approx([0, 0, 16384, -2220, 0, 0, 0])
+    chip.temperature_c += 10
+    chip.extra_gyro_bias_rad_s = (0.0, 0.05, 0.0)
+    frame = record(chip, 20)[-1]
+    assert frame[:3] / 16384 * G == pytest.approx((0, 0.1, G), abs=0.001)
+    assert np.radians(frame[4:] / 131) == pytest.approx((0.01, 0.05, -0.02), abs=2e-4)
+
+
+def test_drawn_parts_each_warm_in_their_own_way():
+    rng = np.random.default_rng(0)
+    parts = [ImuErrors.draw(rng) for _ in range(300)]
+    gyro_rad_s = np.std([part.gyro_warming_rad_s_per_c for part in parts])
+    accel_m_s2 = np.std([part.accel_warming_m_s2_per_c for part in parts])
+    assert (math.degrees(gyro_rad_s), accel_m_s2 / G) == pytest.approx((0.025, 0.0005), rel=0.1)

@@ -130,6 +130,14 @@ def test_a_drive_with_commands_and_a_fault_replays_exactly(sidehill, log):
     assert "imu_stale" in Path("run.html").read_text()
 
 
+def test_replay_tells_of_the_doubts_that_its_rows_show(sidehill, log):
+    doubts = sidehill("replay", log, "--out", "out.csv", "--json").json["doubts"]
+    header, *rows = (line.split(",") for line in Path("out.csv").read_text().splitlines())
+    assert header[-7:-4] == ["mode", "reason_code", "position_sigma_m"]
+    shown = {code for row in rows for code in row[-1].split()}
+    assert doubts.keys() == shown - {"no_rtk", "map_disagrees", "brake_slips", "antennas_askew"}
+
+
 def test_one_altered_input_is_found_at_its_tick(sidehill, log, tmp_path):
     altered = nudged(log, tmp_path / "altered.mcap", "/inputs", "imu_gyro_rad_s", 500, 1e-9)
     outcome = sidehill("replay", altered, "--json")

@@ -6,7 +6,8 @@ import pytest
 
 
 def read(path):
-    return np.genfromtxt(path, delimiter=",", names=True)
+    """Text, such as the warnings, reads as zero."""
+    return np.genfromtxt(path, delimiter=",", names=True, filling_values=0)
 
 
 @pytest.fixture

@@ -177,7 +177,8 @@ def test_it_records_from_the_broker_through_an_outage_until_ctrl_c(
     idle_until("The recording goes on")
     for state in [b"not JSON", *states[21:]]:
         vehicle.publish("state", state, wait=False)
-    vehicle.publish("state", json.loads(states[-1]) | {"warnings": ["no_rtk"]})
+    of_another_release = {"health": {"imu_age_s": 0}, "learned": {}, "added_later": 1}
+    vehicle.publish("state", json.loads(states[-1]) | of_another_release | {"warnings": ["no_rtk"]})
     service.wait_until(lambda: "no good fix" in service.said.split("5 m")[-1])
     service.press_ctrl_c()
     assert (service.finish()["reversals"], vehicle.heard["command"]) == (1, [])

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from config.layout import Floats, Record, Table
 from config.settings import Settings
 from controller.chassis.grip import MAX_UNBRAKED_G, rear_grip_g
+from controller.chassis.tipping import TIPPING_SHARE, tipping_along
 from controller.jit import entry
 from controller.maths import G_M_S2
 from controller.parameters import Parameters, make_parameters
-from controller.route.fence import TIPPING_SHARE, tipping_along
 from controller.route.ground import Stance, survey
 from controller.route.trajectory import Trajectory
 

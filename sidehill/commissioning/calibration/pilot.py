@@ -17,7 +17,7 @@ from sidehill.core import HALTING
 
 COMMAND_S = 0.045  # every fifth tick
 RAMP_M_S2 = 0.5
-CREEP_M_S = 0.15
+SLOWEST_M_S = 0.15
 SETTLE_S = 0.7
 STAND_S = 1.5
 PATIENCE_S = 30.0
@@ -107,8 +107,8 @@ class Pilot:
                 raise HaltedError("It is not getting along the lane. Is its speed being limited?")
             speed_m_s = min(
                 pattern.speed_m_s(elapsed_s, 1 - to_go_m / length_m),
-                max(RAMP_M_S2 * elapsed_s, CREEP_M_S),
-                max(sqrt(2 * RAMP_M_S2 * to_go_m) - CREEP_M_S, CREEP_M_S),
+                max(RAMP_M_S2 * elapsed_s, SLOWEST_M_S),
+                max(sqrt(2 * RAMP_M_S2 * to_go_m) - SLOWEST_M_S, SLOWEST_M_S),
             )
             if self.t_s - steered_s > pattern.hold_s:
                 ahead_m = direction * speed_m_s * (0.1 + pattern.hold_s / 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from config.settings import Settings
-from controller.supervision.monitors import POWER_UP_S, STALE_S
+from controller.supervision.sensor_monitors import POWER_UP_S, STALE_S
 from drivers.samples import BoardReading
 from drivers.wires import Port
 from firmware_bridge.board_class import load_board_class

@@ -9,7 +9,7 @@ import numpy as np
 from config.layout import Floats
 from config.settings import Settings
 from controller.maths import TICK_S
-from controller.supervision.monitors import STALE_S
+from controller.supervision.sensor_monitors import STALE_S
 from drivers.samples import BoardReading
 from firmware_bridge.drive import drive_level
 from firmware_bridge.other_board import OtherBoard
@@ -23,7 +23,7 @@ RAMP_S = 1.5
 FULL_PUSH_S = 0.3
 STILL_S = 0.2
 COASTING_S = 30.0
-CREEP_M_S = 0.3
+NUDGE_M_S = 0.3
 
 
 class Mover:
@@ -88,7 +88,7 @@ class Mover:
     def _as_drive(self, force_n: float) -> float:
         drive = self._settings.drive
         if self.holds_speed:
-            return copysign(CREEP_M_S, force_n)
+            return copysign(NUDGE_M_S, force_n)
         # For a plain H-bridge, this is the duty that gives that force at a standstill.
         level = drive_level(drive, force_n, False, 0.0, self.reading.battery_v or 0.0)
         return copysign(level * drive.max_force_n, force_n)

@@ -11,6 +11,11 @@ const FIX_QUALITIES = ["No fix", "Plain GNSS", "DGPS", "PPS", "RTK fixed", "RTK 
 const WARNINGS = new Map(Object.entries({
   map_disagrees: "The terrain map disagrees with the IMU", wheel_slip: "A wheel is slipping",
   fixes_rejected: "Fixes are being rejected", no_rtk: "No RTK", log_failing: "The log is failing",
+  vibration: "The IMU shakes too much: mount it on foam", imu_clipping: "The IMU hits the end of its range",
+  headings_rejected: "The second antenna's headings are being rejected",
+  antennas_askew: "The antennas are askew: check gnss.baseline_yaw_rad",
+  gyro_doubted: "Wheels and steering do not bear out the gyro", handled: "Braked, yet lifted, pushed or turned",
+  estimate_restarted: "Slope and speed were measured afresh", brake_slips: "The brake does not hold: chock the wheels",
 }));
 const PLAIN_REASONS = new Map(Object.entries({
   driving: "Following the route.", ready: "Waiting for a command.", arrived: "At the end of the route.",

@@ -1,0 +1,66 @@
+"""Speed gives way to accuracy where the ground is rough or the tyres work hard."""
+
+from math import copysign, cos, sin, sqrt, tan
+
+from controller.jit import kernel
+from controller.maths import G_M_S2
+from controller.parameters import Parameters
+from controller.route.tracking import remaining_m
+from controller.route.trajectory import Trajectory, place_at
+from controller.state import State
+
+LEAST_TURNING_G = 0.05
+WALKING_M_S = 0.6  # going slower than this gains nothing
+SOFT_RAD_PER_G = 0.25
+HUMMOCK_PER_BUMP = 4.0  # a sway that is this much larger does as much harm
+LOOK_AHEAD_POINTS = 6
+
+
+@kernel
+def accurate_m_s(
+    parameters: Parameters, trajectory: Trajectory, state: State, planned_m_s: float
+) -> float:
+    share = _share_over_bumps(parameters, state)
+    if state.estimate.slip.soft_m > 0:
+        share = min(share, parameters.tuning.soft_speed_share)
+    return min(
+        max(share * planned_m_s, WALKING_M_S), _through_turns_m_s(parameters, trajectory, state)
+    )
+
+
+@kernel
+def _share_over_bumps(parameters: Parameters, state: State) -> float:
+    """Bumps and hummocks unload the tyres in turn. Hummocks matter only where they are soft."""
+    tuning, ground = parameters.tuning, state.ground
+    softness = min(state.estimate.side_compliance_rad_per_g / SOFT_RAD_PER_G, 1.0)
+    rough = max(sqrt(ground.bumps_rad2), softness * sqrt(ground.hummocks_rad2) / HUMMOCK_PER_BUMP)
+    # It eases off from the threshold to 1.5 times that.
+    part = min(max(2 * (rough / tuning.rough_ground_rad - 1), 0.0), 1.0)
+    return 1 - part * (1 - tuning.rough_speed_share)
+
+
+@kernel
+def _through_turns_m_s(parameters: Parameters, trajectory: Trajectory, state: State) -> float:
+    """Keeps the slip angle of each turn ahead, with its bank's, within `max_slip_angle_rad`.
+
+    Past a few degrees a tyre's slip is no longer in proportion to its load, and cannot be foreseen.
+    """
+    tracking, ground, estimate = state.tracking, state.ground, state.estimate
+    most_g = parameters.tuning.max_slip_angle_rad / max(estimate.side_compliance_rad_per_g, 1e-3)
+    reach_m = min(
+        state.drive.target_m_s**2 / (2 * parameters.accel_m_s2) + parameters.wheel_base_m,
+        max(remaining_m(trajectory, tracking), 0.0),
+    )
+    squared = parameters.max_speed_m_s**2
+    for point in range(LOOK_AHEAD_POINTS + 1):
+        ahead_m = reach_m * point / LOOK_AHEAD_POINTS
+        place = place_at(
+            trajectory.points, trajectory.legs[tracking.leg], tracking.along_m + ahead_m
+        )
+        turn_rad = place.heading_rad - estimate.yaw_rad
+        bank_g = tan(ground.smooth_roll_rad) * cos(turn_rad)
+        bank_g += tan(ground.smooth_pitch_rad) * sin(turn_rad)
+        spare_g = max(most_g - copysign(1.0, place.curvature_per_m) * bank_g, LEAST_TURNING_G)
+        there = G_M_S2 * spare_g / max(abs(place.curvature_per_m), 1e-9)
+        squared = min(squared, there + 2 * parameters.accel_m_s2 * ahead_m)
+    return sqrt(squared)

@@ -1,0 +1,130 @@
+"""A motor or a brake that does not do as it is asked."""
+
+from controller.estimation.records import Startup
+from controller.estimation.slip import acceleration_m_s2
+from controller.estimation.wheel_speed import resolution_m_s
+from controller.jit import kernel
+from controller.maths import CREEP_M_S
+from controller.parameters import Parameters
+from controller.reasons import Reason
+from controller.speed.phases import BRAKE_MARGIN
+from controller.speed.records import Phase
+from controller.state import State
+from controller.supervision.responses import Stop, flag, stop_for
+
+ARMING_S = 3.0
+UNDER_WAY_M_S = 0.2
+SLIPPING_S = 4.0  # longer, and speed by the accelerometer alone cannot be steered by
+TELLING_M_S2 = 2.0
+GATHERING_M_S2 = 0.2
+UNANSWERED_S = 0.15
+UNANSWERED_SHARE = 0.75
+LET_GO_S = 0.7
+GAINED_M_S = 0.15
+LEAST_BRAKING_M_S2 = 0.4
+
+
+@kernel
+def watch_motor(parameters: Parameters, state: State) -> None:
+    monitors, drive = state.monitors, state.drive
+    late = drive.phase == Phase.PRELOADING and drive.phase_s > ARMING_S
+    if (late or drive.phase == Phase.ROLLING) and not state.sensors.board_armed:
+        flag(monitors, (Reason.NOT_ARMED, 0.0))
+    speed_m_s = state.supervisor.direction * state.estimate.speed_m_s
+    if drive.phase == Phase.ROLLING:
+        _watch_direction(parameters, state, speed_m_s)
+        _watch_progress(parameters, state, speed_m_s)
+        _watch_speed(parameters, state, speed_m_s)
+    else:
+        monitors.stalled_s = monitors.unanswered_s = 0.0
+        monitors.slowest_m_s = speed_m_s
+
+
+@kernel
+def _watch_direction(parameters: Parameters, state: State, speed_m_s: float) -> None:
+    drive = state.drive
+    # Once under way there is no need to wait for distance: a hill start is long over.
+    turned_back = drive.expected_m_s > UNDER_WAY_M_S and speed_m_s < -0.02 and drive.retreat_m > 0
+    if turned_back or drive.retreat_m > parameters.tuning.roll_back_m + parameters.count_m:
+        flag(state.monitors, (Reason.ROLLED_BACK, 0.0))
+
+
+@kernel
+def _watch_progress(parameters: Parameters, state: State, speed_m_s: float) -> None:
+    monitors, slip, dt_s = state.monitors, state.estimate.slip, state.sensors.dt_s
+    stalled = state.supervisor.going and speed_m_s < 0.25 * state.drive.target_m_s
+    monitors.stalled_s = max(monitors.stalled_s + (dt_s if stalled else -dt_s), 0.0)
+    # A motor that pushes the wrong way tells sooner than one that gives nothing.
+    missing = min(_missing_share(parameters, state), 2.0)
+    unanswered = missing > UNANSWERED_SHARE
+    monitors.unanswered_s = monitors.unanswered_s + dt_s * max(missing, 1.0) if unanswered else 0.0
+    spinning = slip.slipped_s > 0 or state.supervisor.direction * slip.speed_m_s > 0.05
+    if slip.slipped_s > SLIPPING_S:
+        flag(monitors, (Reason.NO_TRACTION, 0.0))
+    if monitors.unanswered_s > UNANSWERED_S:
+        flag(monitors, (Reason.STALLED, 0.0))
+    elif monitors.stalled_s > parameters.tuning.stall_s:
+        flag(monitors, (Reason.NO_TRACTION if spinning else Reason.STALLED, 0.0))
+
+
+@kernel
+def _missing_share(parameters: Parameters, state: State) -> float:
+    """How much of a firm push the accelerometer does not feel, though the tyres grip."""
+    drive, estimate, direction = state.drive, state.estimate, state.supervisor.direction
+    asked_m_s2 = direction * drive.load.motor_force_n / parameters.mass_kg
+    felt_m_s2 = direction * estimate.smooth_accel_m_s2[0] + drive.load.drag_n / parameters.mass_kg
+    telling_m_s2 = min(TELLING_M_S2, 0.9 * parameters.max_force_n / parameters.mass_kg)
+    # A chip not yet calibrated hides part of a push, but its offset cancels in the speed gained.
+    gained_m_s2 = direction * acceleration_m_s2(estimate)
+    let_go = estimate.slip.slipping or drive.grip_sign != 0
+    lacks_grip = let_go and estimate.slip.speed_m_s * drive.load.motor_force_n > 0
+    telling = (
+        drive.phase_s > parameters.brake_release_s + 0.2
+        and not (parameters.board_holds_speed or lacks_grip)
+        and abs(asked_m_s2) > telling_m_s2
+        and not (asked_m_s2 > 0 and gained_m_s2 > GATHERING_M_S2)
+    )
+    return float(1 - felt_m_s2 / asked_m_s2) if telling else 0.0
+
+
+@kernel
+def _watch_speed(parameters: Parameters, state: State, speed_m_s: float) -> None:
+    monitors, going = state.monitors, state.supervisor.going
+    monitors.slowest_m_s = speed_m_s if going else min(monitors.slowest_m_s, max(speed_m_s, 0.0))
+    if speed_m_s > monitors.slowest_m_s + GAINED_M_S:
+        flag(monitors, (Reason.GAINING_SPEED, speed_m_s))
+    locking = state.drive.grip_sign < 0
+    monitors.let_go_s = LET_GO_S if locking else monitors.let_go_s - state.sensors.dt_s
+    over_target = going and speed_m_s > state.drive.expected_m_s + parameters.tuning.over_target_m_s
+    if over_target or speed_m_s > 1.15 * parameters.max_speed_m_s + 0.1:
+        let_go = monitors.let_go_s > 0  # then that is the cause
+        flag(monitors, (Reason.NO_TRACTION, 0.0) if let_go else (Reason.OVERSPEED, speed_m_s))
+
+
+@kernel
+def watch_brake(parameters: Parameters, state: State) -> None:
+    """Braked wheels must keep slowing and, once they have stopped, stay where they are."""
+    monitors, wheels = state.monitors, state.sensors.wheels
+    # A locked wheel may take up the vehicle's speed again as it finds grip.
+    moving_m_s = max(wheels.creep_m_s, abs(state.estimate.speed_m_s))
+    if not _brake_should_hold(parameters, state):
+        monitors.braked_m_s, monitors.brake_slip_m = moving_m_s, 0.0
+        return
+    slowed_m_s = monitors.braked_m_s - LEAST_BRAKING_M_S2 * state.sensors.dt_s
+    monitors.braked_m_s = max(min(slowed_m_s, moving_m_s), 0.0)
+    if monitors.braked_m_s < CREEP_M_S:
+        monitors.brake_slip_m += wheels.step_m
+    slipped = abs(monitors.brake_slip_m) > parameters.tuning.brake_slip_m + 2 * parameters.count_m
+    if slipped or wheels.creep_m_s > monitors.braked_m_s + GAINED_M_S + resolution_m_s(wheels) / 2:
+        monitors.brake_slip_m = 0.0
+        flag(monitors, (Reason.BRAKE_SLIPS, 0.0))
+
+
+@kernel
+def _brake_should_hold(parameters: Parameters, state: State) -> bool:
+    """And whether the sensors could tell if it did not."""
+    drive = state.drive
+    closed = drive.phase_s >= BRAKE_MARGIN * parameters.brake_engage_s + 0.1
+    braked = drive.phase == Phase.PARKED or (drive.phase == Phase.SETTLING and closed)
+    seeing = state.estimate.startup == Startup.RUNNING and not state.sent.observing
+    return braked and seeing and not stop_for(state.monitors) & Stop.BLIND.value

@@ -1,0 +1,72 @@
+"""What the monitors and the supervisor remember."""
+
+from typing import Annotated, Protocol
+
+from config.layout import Floats, Three, Two
+
+MAX_FINDINGS = 63
+
+
+class Monitors(Protocol):
+    found: int  # in this tick: a bit for each row of responses.RESPONSES
+    values: Annotated[Floats, MAX_FINDINGS]  # the figure that each row's text quotes
+    silent_m: Two  # travel since each encoder last counted along with it
+    lagging: Two  # the share of the vehicle's speed that each had lost by then
+    steer_gap_rad: float
+    steer_gap_m: float
+    unanswered_s: float
+    let_go_s: float  # counts down after wheels that held it back lost their grip
+    stalled_s: float
+    slowest_m_s: float  # since it began to halt
+    braked_m_s: float  # the most that braked wheels should be doing by now
+    brake_slip_m: float
+
+
+class Requests(Protocol):
+    """What the estimator and the tracker are to take up later in this tick."""
+
+    located: int  # how much of `pose` is meant: NOWHERE for none of it
+    pose: Three
+    move: int
+    leg: int
+    along_m: float
+
+
+class Manual(Protocol):
+    speed_m_s: float
+    steer_rad: float
+    age_s: float
+
+
+class Maneuver(Protocol):
+    phase: int
+    since_s: float  # when the wait, the run-up or the steering began
+    speed_m_s: float
+    side: float
+    handwheel_rad: float
+    steady_s: float
+    turning_g: float
+    reference_pose: Three
+    reference_offset_m: float
+    run_up_yaw_rad: float
+
+
+class Supervisor(Protocol):
+    mode: int
+    reason: int
+    reason_value: float
+    stop: int  # a sum of responses.Stop
+    direction: float  # +1 forwards, -1 in reverse
+    lap: int
+    waiting_s: float  # counts down at a timed stop
+    payload_kg: float
+    payload_height_m: float
+    speed_limit_m_s: float
+    requests: Requests
+    manual: Manual
+    maneuver: Maneuver
+    going: bool  # it is meant to be moving
+    by_hand: bool  # it was last driven by hand or in a maneuver, and not along a route
+    at_stop: bool
+    may_resume: bool  # by itself: nothing has happened but what paused it
+    brake_slips: bool  # latched until a reset

@@ -1,0 +1,94 @@
+"""Sensors that fall silent, and those that fail unreported, which only another witness shows."""
+
+from math import sqrt
+
+from controller.chassis.ackermann import steer_gap_rad
+from controller.estimation.gyro_check import witnesses_agree
+from controller.estimation.records import Startup
+from controller.jit import kernel
+from controller.maths import G_M_S2, low_pass
+from controller.parameters import Parameters
+from controller.reasons import Reason
+from controller.records import Inputs
+from controller.speed.records import Phase
+from controller.state import State
+from controller.supervision.responses import flag
+
+STALE_S = 0.08  # the microcontroller still takes a command for 0.1 s after its last report
+POWER_UP_S = 4.0  # a bootloader alone takes 1.4 s
+SILENT_M = 0.2  # these three lengths are for the reference wheelbase
+GAP_LAG_M = 0.12
+GAP_LASTING_M = 0.08
+LOCKING_S = 0.04
+LOCKING_SHARE = 0.35
+JUDGING_SPEED_M_S = 0.15
+GYRO_LASTING_S = 0.25
+
+
+@kernel
+def watch_sensors(parameters: Parameters, state: State, inputs: Inputs) -> None:
+    monitors, sensors = state.monitors, state.sensors
+    if sensors.bad_value or state.estimate.unsound:
+        flag(monitors, (Reason.BAD_VALUE, 0.0))
+    if sensors.overran and state.drive.phase != Phase.PARKED:
+        flag(monitors, (Reason.LOOP_OVERRUN, min(inputs.lateness_s, 1e6)))
+    if sensors.imu.age_s > (STALE_S if sensors.imu.seen else POWER_UP_S):
+        flag(monitors, (Reason.IMU_STALE, sensors.imu.age_s))
+    if sensors.wheels.age_s > (STALE_S if sensors.wheels.seen else POWER_UP_S):
+        flag(monitors, (Reason.BOARD_STALE, sensors.wheels.age_s))
+    for side in range(2):
+        _watch_encoder(parameters, state, side)
+    _watch_gravity(state)
+
+
+@kernel
+def _watch_encoder(parameters: Parameters, state: State, side: int) -> None:
+    """A wheel that counts nothing, or backwards, while the vehicle travels.
+
+    An encoder fails at a stroke. A wheel that has lost its grip takes a while to stop.
+    """
+    monitors, wheels, dt_s = state.monitors, state.sensors.wheels, state.sensors.dt_s
+    speed_m_s, wheel_m_s = state.estimate.speed_m_s, wheels.speed_m_s[side]
+    if state.drive.phase != Phase.ROLLING:
+        monitors.silent_m[side] = monitors.lagging[side] = 0.0
+    elif wheels.overdue[side] or wheel_m_s * speed_m_s <= -0.8 * speed_m_s**2:
+        monitors.silent_m[side] += abs(speed_m_s) * dt_s
+    elif wheels.fresh and wheels.counted_t_s[side] == wheels.t_s:
+        behind = (abs(speed_m_s) - abs(wheel_m_s)) / max(abs(speed_m_s), JUDGING_SPEED_M_S)
+        monitors.lagging[side] = low_pass(monitors.lagging[side], behind, dt_s, LOCKING_S)
+        monitors.silent_m[side] = 0.0
+    if monitors.silent_m[side] > SILENT_M * min(parameters.size, 1.5) + 3 * parameters.count_m:
+        locked = monitors.lagging[side] > LOCKING_SHARE
+        flag(monitors, (Reason.NO_TRACTION if locked else Reason.ENCODER_DEAD, 0.0))
+
+
+@kernel
+def _watch_gravity(state: State) -> None:
+    """At rest an accelerometer reads 1 g, upwards. Some parts sold as the MPU6050 read half."""
+    estimate, accel = state.estimate, state.estimate.smooth_accel_m_s2
+    size_g = sqrt(accel[0] ** 2 + accel[1] ** 2 + accel[2] ** 2) / G_M_S2
+    implausible = abs(size_g - 1) > 0.25 or accel[2] < 0.3 * G_M_S2
+    if implausible and estimate.rest.still and estimate.startup == Startup.RUNNING:
+        flag(state.monitors, (Reason.IMU_IMPLAUSIBLE, accel[2] / G_M_S2))
+
+
+@kernel
+def watch_turning(parameters: Parameters, state: State) -> None:
+    """The gyro, the two wheels and the steering each tell the rate of turn. The odd one is wrong.
+
+    If it is the wheels, one of them is spinning, which is for the slip limiter to deal with.
+    """
+    monitors, estimate = state.monitors, state.estimate
+    if state.drive.phase != Phase.ROLLING or abs(estimate.speed_m_s) < JUDGING_SPEED_M_S:
+        monitors.steer_gap_rad = monitors.steer_gap_m = 0.0
+        return
+    step_m = abs(estimate.speed_m_s) * state.sensors.dt_s / parameters.size
+    gap_rad = steer_gap_rad(parameters, estimate, state.chassis) - state.chassis.offset_rad
+    monitors.steer_gap_rad = low_pass(monitors.steer_gap_rad, gap_rad, step_m, GAP_LAG_M)
+    # Near their limit, tyres slip by up to twice what their compliance says.
+    doubt_rad = estimate.side_compliance_rad_per_g * abs(state.ground.smooth_side_load_g)
+    astray = abs(monitors.steer_gap_rad) > parameters.tuning.max_steer_gap_rad + doubt_rad
+    monitors.steer_gap_m = monitors.steer_gap_m + step_m if astray else 0.0
+    if estimate.gyro_check.outvoted_s > GYRO_LASTING_S or monitors.steer_gap_m > GAP_LASTING_M:
+        by_gyro = witnesses_agree(estimate)
+        flag(monitors, (Reason.GYRO_DISAGREES if by_gyro else Reason.STEERING_STUCK, 0.0))
