@@ -6,7 +6,7 @@ from typing import Annotated, Protocol
 
 from config.layout import Floats, Record, Three
 from config.settings import MAX_FENCE_POINTS, Settings
-from controller.estimation.states import StateTable, fill_state_table
+from controller.estimation.states import StateTable, compliance_doubt_rad_per_g, fill_state_table
 from controller.maths import TICK_S, Vector, to_map
 from controller.tuning import Tuning
 
@@ -30,7 +30,7 @@ class Parameters(Protocol):
     wheel_base_m: float
     wheel_tread_m: float
     wheel_radius_m: float
-    size: float  # the wheelbase over the reference vehicle's: it scales filter lengths
+    scale: float  # the wheelbase over the reference vehicle's: it scales filter lengths
     ray_offset_m: float
     front_m: float  # the footprint's edges from base_link, margins included
     rear_m: float
@@ -85,6 +85,7 @@ class Parameters(Protocol):
     max_cross_track_m: float
     stop_distance_m: float
     max_position_sigma_m: float
+    compliance_doubt_rad_per_g: float
     min_battery_v: float
     protective_resume_s: float  # 0: never
     fence_count: int
@@ -125,7 +126,7 @@ def _fill_vehicle(fields: Parameters, settings: Settings) -> None:
     fields.wheel_base_m = settings.vehicle.wheel_base
     fields.wheel_tread_m = settings.vehicle.wheel_tread
     fields.wheel_radius_m = settings.vehicle.wheel_radius
-    fields.size = settings.vehicle.wheel_base / REFERENCE_WHEEL_BASE_M
+    fields.scale = settings.vehicle.wheel_base / REFERENCE_WHEEL_BASE_M
     fields.ray_offset_m = settings.ground.ray_offset_m
     margins = settings.footprint
     outline = settings.vehicle.footprint(margins.lateral_margin_m, margins.longitudinal_margin_m)
@@ -217,6 +218,7 @@ def _fill_limits(fields: Parameters, settings: Settings) -> None:
     # Whoever fits RTK expects centimetres; whoever drives between markers, or with no fixes at
     # all, has accepted decimetres.
     usual_m = 0.15 if settings.position.source == "gnss" else 0.75 * limits.cross_track_m
+    fields.compliance_doubt_rad_per_g = compliance_doubt_rad_per_g(settings)
     fields.max_position_sigma_m = limits.position_sigma_m or usual_m
     fields.min_battery_v = limits.battery_v
     fields.protective_resume_s = settings.protective_stop.resume_after_s or 0.0

@@ -93,7 +93,7 @@ def _report_route(
 
 @kernel
 def _report_learning(state: State, outputs: Outputs) -> None:
-    estimate, mean = state.estimate, state.estimate.filter.mean
+    estimate, mean = state.estimate, state.estimate.filter.means
     outputs.rear_compliance_rad_per_g = estimate.side_compliance_rad_per_g
     outputs.steering_offset_rad = state.chassis.offset_rad
     outputs.wheel_scale = 1 + mean[WHEEL_ERROR]
@@ -145,11 +145,12 @@ def _report_maneuver(parameters: Parameters, state: State, outputs: Outputs) -> 
 @kernel
 def _warnings(parameters: Parameters, state: State) -> int:
     sensors, estimate, tuning = state.sensors, state.estimate, parameters.tuning
-    headings, offset_rad = estimate.headings, estimate.filter.mean[HEADING_OFFSET]
+    headings, offset_rad = estimate.headings, estimate.filter.means[HEADING_OFFSET]
     refusing = headings.rejected > 0 and sensors.t_s - headings.last_t_s < FRESH_HEADING_S
+    slipping = estimate.slip.slipping or estimate.slip.unexplained_s[0] > 0
     return (
         Caution.MAP_DISAGREES.value * map_disagrees(state.ground)
-        + Caution.WHEEL_SLIP.value * estimate.slip.slipping
+        + Caution.WHEEL_SLIP.value * bool(slipping)
         + Caution.FIXES_REJECTED.value * (estimate.fixes.rejected > 0)
         + Caution.NO_RTK.value * lacks_rtk(parameters, estimate)
         + Caution.VIBRATION.value * (sensors.noise.vibration_m_s2 > tuning.max_vibration_m_s2)

@@ -50,7 +50,7 @@ def geometric_curvature_per_m(parameters: Parameters, steer_rad: float) -> float
 @kernel
 def calming_s(parameters: Parameters, estimate: Estimate) -> float:
     """Steering acts by the metre, so at low speed it can take its time and spare the servo."""
-    speed_m_s = abs(estimate.speed_m_s) / parameters.size
+    speed_m_s = abs(estimate.speed_m_s) / parameters.scale
     return max(CALMING_M / (speed_m_s + CALMING_M / LONGEST_CALMING_S) - 2 * TICK_S, 0.0)
 
 
@@ -112,7 +112,7 @@ def _learn_trim(parameters: Parameters, estimate: Estimate, chassis: Chassis, dt
     """
     if estimate.slip.slipping or estimate.gyro_check.outvoted_s > 0:
         return
-    step_m = abs(estimate.speed_m_s) * dt_s / parameters.size
+    step_m = abs(estimate.speed_m_s) * dt_s / parameters.scale
     gap_rad = steer_gap_rad(parameters, estimate, chassis)
     trim_rad = low_pass(chassis.trim_rad, gap_rad, step_m, TRIM_LENGTH_M)
     chassis.trim_rad = clamp(trim_rad, MAX_TRIM_RAD)

@@ -14,6 +14,7 @@ from controller.estimation.restart import begin, forget_all, restart_if_lost
 from controller.estimation.slip import watch_slip
 from controller.estimation.slip_noise import add_slip_noise
 from controller.estimation.states import PITCH, ROLL, SIDE_COMPLIANCE, SKID, YAW, X, Y
+from controller.estimation.tyre_doubt import add_tyre_work
 from controller.estimation.wheels import side_load_g, use_wheels
 from controller.jit import kernel
 from controller.parameters import Parameters
@@ -53,6 +54,7 @@ def _predict_and_correct(
     measure_gyro_bias(parameters, estimate, sensors, sent)
     follow_travel(parameters, estimate, sensors.dt_s)
     use_fix(parameters, estimate, sensors, sent, inputs)
+    add_tyre_work(estimate, parameters.rolling_resistance, sensors.dt_s)
     restart_if_lost(parameters, estimate, sensors)
 
 
@@ -69,7 +71,7 @@ def take_pose(parameters: Parameters, estimate: Estimate, pose: Pose, located: i
 
 @kernel
 def _publish(estimate: Estimate) -> None:
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     estimate.x_m, estimate.y_m, estimate.yaw_rad = mean[X], mean[Y], mean[YAW]
     estimate.pitch_rad, estimate.roll_rad = mean[PITCH], mean[ROLL]
     estimate.speed_m_s, estimate.side_speed_m_s = base_velocity_m_s(estimate)

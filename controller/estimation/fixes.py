@@ -69,7 +69,7 @@ def use_fix(
     fixes.rejected_s = fixes.rejected_s + sensors.dt_s if fixes.rejected else 0.0
     if not _is_usable(parameters, estimate, sensors, inputs):
         return
-    taken_s = inputs.fix_t_s - estimate.filter.mean[FIX_LATENCY]
+    taken_s = inputs.fix_t_s - estimate.filter.means[FIX_LATENCY]
     moment = find_moment(estimate.odometry, taken_s, sensors.t_s)
     if estimate.located == Located.NOWHERE:
         move_to_fix(parameters, estimate, inputs)
@@ -122,9 +122,9 @@ def expected_antenna_m(
 ) -> tuple[float, float]:
     """Where the antenna is believed to have been then. It also fills in the measurement's rows."""
     kalman, odometry, antenna_m = estimate.filter, estimate.odometry, parameters.antenna_m
-    roll_rad = kalman.mean[ROLL] - change_since(odometry, moment, ROLL)
-    pitch_rad = kalman.mean[PITCH] - change_since(odometry, moment, PITCH)
-    yaw_rad = kalman.mean[YAW] - change_since(odometry, moment, YAW)
+    roll_rad = kalman.means[ROLL] - change_since(odometry, moment, ROLL)
+    pitch_rad = kalman.means[PITCH] - change_since(odometry, moment, PITCH)
+    yaw_rad = kalman.means[YAW] - change_since(odometry, moment, YAW)
     lever_m = to_map((antenna_m[0], antenna_m[1], antenna_m[2]), roll_rad, pitch_rad, yaw_rad)
     by_roll_m = to_map((0.0, -antenna_m[2], antenna_m[1]), roll_rad, pitch_rad, yaw_rad)
     offset_m = (
@@ -143,7 +143,7 @@ def expected_antenna_m(
         rows[axis, SIDE_SPEED] = -moment.age_s * left[axis]
         swing_m_s = (-lever_m[Y], lever_m[X])[axis] * rate_at(odometry, moment, YAW)
         rows[axis, FIX_LATENCY] = -rate_at(odometry, moment, axis) - swing_m_s
-    return kalman.mean[X] + offset_m[X], kalman.mean[Y] + offset_m[Y]
+    return kalman.means[X] + offset_m[X], kalman.means[Y] + offset_m[Y]
 
 
 @kernel
@@ -163,7 +163,7 @@ def _fuse_position(
             add_process_noise(kalman, axis, miss_m**2 / 2)
     variance = (SIGMA_MARGIN * max(inputs.fix_sigma_m, MIN_SIGMA_M)) ** 2
     gate_sigmas, frozen = _gate_sigmas(parameters, estimate, miss_m), _frozen(parameters, estimate)
-    yaw_rad, yaw_variance = kalman.mean[YAW], kalman.covariance[YAW, YAW]
+    yaw_rad, yaw_variance = kalman.means[YAW], kalman.covariance[YAW, YAW]
     verdict = update(kalman, Measurement(Aid.FIX, 2, variance, gate_sigmas, NO_STATE, frozen))
     if verdict == Verdict.REJECTED:
         fixes.miss_m = miss_m
@@ -171,7 +171,7 @@ def _fuse_position(
         _adapt_to_misses(estimate, east_m, north_m)
         learned = yaw_variance - kalman.covariance[YAW, YAW]
         if learned > 0 and among_fixes(estimate):
-            _doubt_yaw_bias(estimate, (kalman.mean[YAW] - yaw_rad) / sqrt(learned))
+            _doubt_yaw_bias(estimate, (kalman.means[YAW] - yaw_rad) / sqrt(learned))
     return verdict
 
 

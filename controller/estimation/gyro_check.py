@@ -55,7 +55,7 @@ def _widen(estimate: Estimate, variance: float) -> None:
     """On a slope a turn trades pitch for roll, so those are in doubt too."""
     kalman = estimate.filter
     sigma_rad = sqrt(sigma_of(kalman, YAW) ** 2 + variance)
-    reset_state(kalman, YAW, kalman.mean[YAW], sigma_rad)
+    reset_state(kalman, YAW, kalman.means[YAW], sigma_rad)
     slope_rad2 = estimate.pitch_rad**2 + estimate.roll_rad**2
     for index in (PITCH, ROLL):
         add_process_noise(kalman, index, slope_rad2 * variance)

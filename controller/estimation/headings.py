@@ -39,7 +39,7 @@ def expected_heading_rad(estimate: Estimate, moment: Moment) -> float:
     kalman.measurement_rows[0, YAW] = kalman.measurement_rows[0, HEADING_OFFSET] = 1.0
     kalman.measurement_rows[0, FIX_LATENCY] = -rate_at(estimate.odometry, moment, YAW)
     turned_rad = change_since(estimate.odometry, moment, YAW)
-    return float(kalman.mean[YAW] - turned_rad + kalman.mean[HEADING_OFFSET])
+    return float(kalman.means[YAW] - turned_rad + kalman.means[HEADING_OFFSET])
 
 
 @kernel
@@ -54,12 +54,12 @@ def use_antenna_heading(
     # Travel among fixes bears the heading out. A parked vehicle may have been turned unseen.
     confirmed = estimate.located == Located.HEADING_SEEN
     if lasting and confirmed and not estimate.rest.has_stood:
-        offset_rad = kalman.mean[HEADING_OFFSET] + _innovation_rad(estimate, inputs, moment)
+        offset_rad = kalman.means[HEADING_OFFSET] + _innovation_rad(estimate, inputs, moment)
         reset_state(kalman, HEADING_OFFSET, wrap(offset_rad), UNLEARNED_SIGMA_RAD)
     elif lasting or estimate.located < Located.HEADING_GIVEN:
         if lasting and not headings.offset_learned:
             reset_state(kalman, HEADING_OFFSET, 0.0, parameters.states.sigma[HEADING_OFFSET])
-        yaw_rad = kalman.mean[YAW] + _innovation_rad(estimate, inputs, moment)
+        yaw_rad = kalman.means[YAW] + _innovation_rad(estimate, inputs, moment)
         guess_heading(parameters, estimate, yaw_rad, GUESS_SIGMA_RAD)
         estimate.located = Located.HEADING_GIVEN
 
@@ -103,13 +103,13 @@ def check_travel(parameters: Parameters, estimate: Estimate, inputs: Inputs) -> 
     if not check.has_anchor:
         check.anchor_m[0], check.anchor_m[1] = fix_m[0], fix_m[1]
         check.travel_m[:] = 0.0
-        check.yaw_rad, check.has_anchor = kalman.mean[YAW], True
+        check.yaw_rad, check.has_anchor = kalman.means[YAW], True
     east_m, north_m = fix_m[0] - check.anchor_m[0], fix_m[1] - check.anchor_m[1]
     distance_m = min(hypot(check.travel_m[0], check.travel_m[1]), hypot(east_m, north_m))
     if distance_m < max(BASELINE_M, BASELINE_SIGMAS * inputs.fix_sigma_m):
         return
     error_rad = wrap(atan2(north_m, east_m) - atan2(check.travel_m[1], check.travel_m[0]))
-    correction_rad = wrap(check.yaw_rad + error_rad - kalman.mean[YAW])
+    correction_rad = wrap(check.yaw_rad + error_rad - kalman.means[YAW])
     wrong = abs(error_rad) > WRONG_RAD or estimate.located == Located.NO_HEADING
     if wrong or abs(correction_rad) > ASTRAY_RAD or heading_is_lost(estimate):
         _correct_heading(parameters, estimate, inputs, correction_rad)
@@ -124,7 +124,7 @@ def _correct_heading(
 ) -> None:
     kalman = estimate.filter
     if estimate.headings.seen:  # a second antenna that agreed with the wrong heading is askew
-        offset_rad = wrap(kalman.mean[HEADING_OFFSET] - correction_rad)
+        offset_rad = wrap(kalman.means[HEADING_OFFSET] - correction_rad)
         reset_state(kalman, HEADING_OFFSET, offset_rad, GUESS_SIGMA_RAD)
-    guess_heading(parameters, estimate, kalman.mean[YAW] + correction_rad, GUESS_SIGMA_RAD)
+    guess_heading(parameters, estimate, kalman.means[YAW] + correction_rad, GUESS_SIGMA_RAD)
     move_to_fix(parameters, estimate, inputs)

@@ -27,7 +27,7 @@ def propagate(kalman: Filter) -> None:
     """Add `change` to the mean, and P ← F·P·Fᵀ, where F is the identity plus `jacobian`."""
     covariance, jacobian, product = kalman.covariance, kalman.jacobian, kalman.product
     for row in range(MOVING):
-        kalman.mean[row] += kalman.change[row]
+        kalman.means[row] += kalman.change[row]
         for column in range(STATES):
             product[row, column] = 0.0
         for inner in range(STATES):
@@ -56,7 +56,7 @@ def reset_state(kalman: Filter, index: int, value: float, sigma: float) -> None:
     """Start one state afresh, unrelated to the others."""
     for other in range(STATES):
         kalman.covariance[index, other] = kalman.covariance[other, index] = 0.0
-    kalman.mean[index] = value
+    kalman.means[index] = value
     kalman.covariance[index, index] = sigma**2
 
 
@@ -67,7 +67,7 @@ def sigma_of(kalman: Filter, index: int) -> float:
 
 @kernel
 def keep_in_bounds(kalman: Filter, table: StateTable) -> None:
-    mean = kalman.mean
+    mean = kalman.means
     mean[YAW], mean[ROLL] = wrap(mean[YAW]), wrap(mean[ROLL])
     for index in range(STATES):
         mean[index] = min(max(mean[index], table.low[index]), table.high[index])
@@ -76,7 +76,7 @@ def keep_in_bounds(kalman: Filter, table: StateTable) -> None:
 @kernel
 def is_sound(kalman: Filter) -> bool:
     for index in range(STATES):
-        if not (abs(kalman.mean[index]) < 1e9 and 0 <= kalman.covariance[index, index] < 1e18):
+        if not (abs(kalman.means[index]) < 1e9 and 0 <= kalman.covariance[index, index] < 1e18):
             return False
     return True
 
@@ -155,7 +155,7 @@ def _fuse(kalman: Filter, measurement: Measurement, row: int) -> None:
                 if not frozen >> column & 1:
                     covariance[index, column] -= gain * gains[row, column] * weight
         else:
-            kalman.mean[index] += gain * weight * innovation
+            kalman.means[index] += gain * weight * innovation
             kalman.innovations[1] -= kalman.measurement_rows[1, index] * gain * weight * innovation
             for column in range(STATES):
                 covariance[index, column] -= gain * gains[row, column] * weight

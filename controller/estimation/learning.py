@@ -68,7 +68,7 @@ def drift(parameters: Parameters, estimate: Estimate, dt_s: float, step_m: float
     """Add the table's process noise. Sensors drift with time, and tyres with the ground."""
     table, kalman = parameters.states, estimate.filter
     # On ground that is softer than the settings say, the tyres also vary by more.
-    softness = max(kalman.mean[SIDE_COMPLIANCE] / max(table.initial[SIDE_COMPLIANCE], 0.01), 1.0)
+    softness = max(kalman.means[SIDE_COMPLIANCE] / max(table.initial[SIDE_COMPLIANCE], 0.01), 1.0)
     for index in range(STATES):
         scale = softness if index in (SIDE_COMPLIANCE, DRIVE_COMPLIANCE) else 1.0
         if kalman.covariance[index, index] < (scale * table.ceiling[index]) ** 2:
@@ -81,7 +81,7 @@ def drift(parameters: Parameters, estimate: Estimate, dt_s: float, step_m: float
 def _doubt_tyres(estimate: Estimate, step_m: float) -> None:
     """A skid that lasts under side load means that the tyres have met another surface."""
     kalman, load_g = estimate.filter, abs(estimate.side_load_g)
-    usual_rad = USUAL_SKID_RAD + USUAL_SKID_SHARE * kalman.mean[SIDE_COMPLIANCE] * load_g
+    usual_rad = USUAL_SKID_RAD + USUAL_SKID_SHARE * kalman.means[SIDE_COMPLIANCE] * load_g
     excess_rad = abs(estimate.slip.lasting_skid_rad) - usual_rad
     if excess_rad > 0 and load_g > LEARNING_LOAD_G and among_fixes(estimate):
         for index, share in ((SIDE_COMPLIANCE, 1.0), (DRIVE_COMPLIANCE, 0.6)):

@@ -75,14 +75,14 @@ def predict(parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: 
 @kernel
 def gyro_bias_rad_s(estimate: Estimate, sensors: Sensors, axis: int) -> float:
     """At the chip's present temperature."""
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     return float(mean[GYRO_BIAS + axis] + mean[GYRO_WARMING + axis] * sensors.imu.warmed_c)
 
 
 @kernel
 def body_rates(estimate: Estimate, sensors: Sensors) -> Vector:
     """The corrected gyro. A parked vehicle may rock on its tyres, but it does not turn."""
-    gyro, mean = sensors.imu.gyro_rad_s, estimate.filter.mean
+    gyro, mean = sensors.imu.gyro_rad_s, estimate.filter.means
     turn_rad_s = 0.0 if estimate.rest.still else gyro[2] - gyro_bias_rad_s(estimate, sensors, 2)
     return (
         gyro[0] - gyro_bias_rad_s(estimate, sensors, 0) - mean[GYRO_ERROR] * turn_rad_s,
@@ -130,7 +130,7 @@ def _smooth(
     """Filter the rates and the force. A mean of three ticks takes out an engine's 25 to 50 Hz."""
     recent, smooth = estimate.recent_rates_rad_s, estimate.smooth_accel_m_s2
     # While a bias is being found, the older rates must follow each correction of it.
-    bias = (estimate.filter.mean[GYRO_BIAS], estimate.filter.mean[GYRO_BIAS + 1], 0.0)
+    bias = (estimate.filter.means[GYRO_BIAS], estimate.filter.means[GYRO_BIAS + 1], 0.0)
     for axis in range(3):
         recent[estimate.odometry.count % 3, axis] = rates[axis] + bias[axis]
         if estimate.odometry.count == 0:
@@ -156,13 +156,13 @@ def _smooth(
 @kernel
 def base_velocity_m_s(estimate: Estimate) -> tuple[float, float]:
     """base_link's speed ahead and to the left, by the filter's present mean."""
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     return mean[SPEED] - estimate.swing_m_s[0], mean[SIDE_SPEED] - estimate.swing_m_s[1]
 
 
 @kernel
 def _heading_rate_rad_s(estimate: Estimate, rates: Vector) -> float:
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     turn_rad_s = rates[1] * sin(mean[ROLL]) + rates[2] * cos(mean[ROLL])
     return 0.0 if estimate.rest.still else turn_rad_s / cos(mean[PITCH])
 
@@ -172,7 +172,7 @@ def fill_change(
     parameters: Parameters, estimate: Estimate, rates: Vector, force: Vector, dt_s: float
 ) -> float:
     """How each moving state changes in this tick. Returns the height gained."""
-    mean, change = estimate.filter.mean, estimate.filter.change
+    mean, change = estimate.filter.means, estimate.filter.change
     pitch_rad, roll_rad = mean[PITCH], mean[ROLL]
     change[YAW] = _heading_rate_rad_s(estimate, rates) * dt_s
     change[PITCH] = (rates[1] * cos(roll_rad) - rates[2] * sin(roll_rad)) * dt_s
@@ -197,7 +197,7 @@ def fill_jacobian(
     parameters: Parameters, estimate: Estimate, rates: Vector, sensors: Sensors
 ) -> None:
     """The derivative of `change` by each state, to first order in the tick's length."""
-    mean, jacobian, dt_s = estimate.filter.mean, estimate.filter.jacobian, sensors.dt_s
+    mean, jacobian, dt_s = estimate.filter.means, estimate.filter.jacobian, sensors.dt_s
     sin_roll, cos_roll = sin(mean[ROLL]), cos(mean[ROLL])
     sin_pitch, cos_pitch = sin(mean[PITCH]), cos(mean[PITCH])
     heading_rate = _heading_rate_rad_s(estimate, rates)
@@ -233,7 +233,7 @@ def fill_jacobian(
 
 @kernel
 def _fill_position_rows(estimate: Estimate, moving_s: float) -> None:
-    mean, jacobian = estimate.filter.mean, estimate.filter.jacobian
+    mean, jacobian = estimate.filter.means, estimate.filter.jacobian
     ahead_m_s, left_m_s = base_velocity_m_s(estimate)
     ahead = to_map((moving_s, 0.0, 0.0), mean[ROLL], mean[PITCH], mean[YAW])
     left = to_map((0.0, moving_s, 0.0), mean[ROLL], mean[PITCH], mean[YAW])
@@ -250,7 +250,7 @@ def _fill_position_rows(estimate: Estimate, moving_s: float) -> None:
 @kernel
 def _fill_gyro_columns(estimate: Estimate, index: int, by_rates: Vector, warmed_c: float) -> None:
     """One state's dependence on the gyro's errors, from its dependence on the three rates."""
-    mean, jacobian = estimate.filter.mean, estimate.filter.jacobian
+    mean, jacobian = estimate.filter.means, estimate.filter.jacobian
     # The filtered turn, since this tick's noise is also in the innovation and would bias the scale.
     turn_rad_s = estimate.yaw_rate_rad_s / (1 - mean[GYRO_ERROR + 2])
     by_turn = by_rates[2]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from controller.estimation.kalman import reset_state, sigma_of
 from controller.estimation.records import Estimate, Located
 from controller.estimation.states import GYRO_BIAS, PITCH, ROLL, YAW, X, Y
+from controller.estimation.tyre_doubt import clear_tyre_work, tyre_variance_m2
 from controller.jit import kernel
 from controller.maths import Vector, to_map, wrap
 from controller.parameters import Parameters, Source
@@ -43,19 +44,20 @@ def set_pose(parameters: Parameters, estimate: Estimate, pose: Pose) -> None:
     reset_state(estimate.filter, YAW, wrap(pose.yaw_rad), SURVEYED_SIGMA_RAD * surveyed)
     estimate.located, estimate.travel_check.has_anchor = Located.HEADING_GIVEN, False
     estimate.fixes.rejected, estimate.fixes.disagree = 0, False
+    clear_tyre_work(estimate.tyre_doubt)
 
 
 @kernel
 def antenna_lever_m(parameters: Parameters, estimate: Estimate, yaw_rad: float) -> Vector:
     """From base_link to the antenna, in the map's axes."""
-    antenna_m, mean = parameters.antenna_m, estimate.filter.mean
+    antenna_m, mean = parameters.antenna_m, estimate.filter.means
     return to_map((antenna_m[0], antenna_m[1], antenna_m[2]), mean[ROLL], mean[PITCH], yaw_rad)
 
 
 @kernel
 def turned_pose(parameters: Parameters, estimate: Estimate, yaw_rad: float) -> Pose:
     """The pose at another heading. The body swings about the antenna, which was what was fixed."""
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     before_m = antenna_lever_m(parameters, estimate, mean[YAW])
     after_m = antenna_lever_m(parameters, estimate, yaw_rad)
     return Pose(mean[X] + before_m[X] - after_m[X], mean[Y] + before_m[Y] - after_m[Y], yaw_rad)
@@ -79,19 +81,19 @@ def guess_heading(
 def move_to_fix(parameters: Parameters, estimate: Estimate, inputs: Inputs) -> None:
     """Forget the position, and with it the trust in the heading: it may have been carried."""
     kalman, saved = estimate.filter, parameters.saved_pose
-    lever_m = antenna_lever_m(parameters, estimate, kalman.mean[YAW])
+    lever_m = antenna_lever_m(parameters, estimate, kalman.means[YAW])
     for axis in (X, Y):
         reset_state(kalman, axis, inputs.fix_position_m[axis] - lever_m[axis], 1.0)
     estimate.located = max(estimate.located, Located.NO_HEADING.value)
     estimate.travel_check.has_anchor = False
-    from_saved_m = hypot(kalman.mean[X] - saved[0], kalman.mean[Y] - saved[1])
+    from_saved_m = hypot(kalman.means[X] - saved[0], kalman.means[Y] - saved[1])
     near_m = NEAR_SAVED_POSE_M + 2 * hypot(lever_m[X], lever_m[Y])
     if estimate.located == Located.NO_HEADING:
         if parameters.has_saved_pose and from_saved_m < near_m:
             guess_heading(parameters, estimate, saved[2], GUESS_SIGMA_RAD)
     elif estimate.fixes.seen:
         sigma_rad = max(sigma_of(kalman, YAW), GUESS_SIGMA_RAD)
-        guess_heading(parameters, estimate, kalman.mean[YAW], sigma_rad)
+        guess_heading(parameters, estimate, kalman.means[YAW], sigma_rad)
 
 
 @kernel
@@ -101,6 +103,7 @@ def position_sigma_m(parameters: Parameters, estimate: Estimate) -> float:
     east, north = covariance[X, X], covariance[Y, Y]
     variance = (east + north) / 2 + hypot((east - north) / 2, covariance[X, Y])
     variance += SWAY_M**2
+    variance += tyre_variance_m2(estimate.tyre_doubt, parameters.compliance_doubt_rad_per_g)
     if fixes.seen:
         variance += (WANDER_SHARE * fixes.sigma_m) ** 2
         variance += (TILT_ERROR_RAD * parameters.antenna_m[2]) ** 2
@@ -123,5 +126,5 @@ def heading_sigma_rad(estimate: Estimate) -> float:
 @kernel
 def _unmeasured_drift_rad(estimate: Estimate) -> float:
     """Gravity shows the bias of two axes on the move, and the third's is likely to be as large."""
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     return hypot(mean[GYRO_BIAS], mean[GYRO_BIAS + 1]) * estimate.rest.unmeasured_s

@@ -125,7 +125,7 @@ class Sent(Protocol):
 
 
 class Filter(Protocol):
-    mean: Annotated[Floats, STATES]
+    means: Annotated[Floats, STATES]
     covariance: Annotated[Floats, STATES, STATES]
     verdicts: Annotated[Counts, len(Aid), len(Verdict)]
     distance_sigmas: float  # of the last measurement
@@ -222,6 +222,12 @@ class TravelCheck(Protocol):
     has_anchor: bool
 
 
+class TyreDoubt(Protocol):
+    side_g_m: Two  # load times distance since the last fix, in the map's axes
+    drive_g_m: Two
+    learned_g_m: float  # the same, among fixes
+
+
 class Estimate(Protocol):
     x_m: float  # these are the result, for the stages that follow
     y_m: float
@@ -253,6 +259,7 @@ class Estimate(Protocol):
     fixes: Fixes
     headings: Headings
     travel_check: TravelCheck
+    tyre_doubt: TyreDoubt
     restarted: bool  # in this tick, as are the next two
     overruled: bool  # by fixes that had lasted
     unsound: bool

@@ -7,7 +7,6 @@ from controller.estimation.learning import FRESH_FIX_S
 from controller.estimation.records import Estimate, Located, Sensors, Sent, Startup
 from controller.estimation.slip import possible_skid_m_s
 from controller.estimation.states import (
-    DRIVE_COMPLIANCE,
     GYRO_BIAS,
     PITCH,
     ROLL,
@@ -19,6 +18,7 @@ from controller.estimation.states import (
     X,
     Y,
 )
+from controller.estimation.tyre_doubt import clear_tyre_work
 from controller.jit import kernel
 from controller.maths import CREEP_M_S
 from controller.parameters import Parameters
@@ -38,7 +38,7 @@ def begin(parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Se
     for axis in range(3):  # it stands in on a tick with no sample, which may be the very next
         estimate.smooth_accel_m_s2[axis] = sensors.imu.accel_m_s2[axis]
     _level(parameters, estimate, sensors)
-    if abs(kalman.mean[SPEED]) < CREEP_M_S:
+    if abs(kalman.means[SPEED]) < CREEP_M_S:
         estimate.rest.resting_s = 1.0
         for axis in range(0 if sent.observing else 2):
             index = GYRO_BIAS + axis
@@ -46,9 +46,6 @@ def begin(parameters: Parameters, estimate: Estimate, sensors: Sensors, sent: Se
     if sent.observing:  # or the first bumps would pass for a bias
         for axis in range(2):
             reset_state(kalman, GYRO_BIAS + axis, 0.0, BIAS_DOUBT_RAD_S)
-        # Its tyres are not in the settings, and wider doubt of them only lets the speed wander.
-        drive = table.initial[DRIVE_COMPLIANCE]
-        reset_state(kalman, DRIVE_COMPLIANCE, drive, 0.8 * drive)
     estimate.startup = Startup.MEASURING_GYRO
 
 
@@ -74,12 +71,12 @@ def restart_if_lost(parameters: Parameters, estimate: Estimate, sensors: Sensors
     slip, kalman, dt_s = estimate.slip, estimate.filter, sensors.dt_s
     speed_m_s = hypot(estimate.speed_m_s, estimate.side_speed_m_s)
     skid_m_s = min(possible_skid_m_s(parameters, estimate) / 2, SLIDING_M_S + speed_m_s / 2)
-    disagreeing = slip.slipping or abs(kalman.mean[SKID]) > skid_m_s
+    disagreeing = slip.slipping or abs(kalman.means[SKID]) > skid_m_s
     if not disagreeing or _fixes_bear_it_out(estimate):
         slip.disagreeing_s, slip.agreed_m_s = max(slip.disagreeing_s - dt_s, 0.0), speed_m_s
         return
     slip.disagreeing_s += dt_s
-    slide_m_s = hypot(kalman.mean[SPIN], kalman.mean[SKID])
+    slide_m_s = hypot(kalman.means[SPIN], kalman.means[SKID])
     runs_away = min(speed_m_s - slip.agreed_m_s, slide_m_s) > RUNAWAY_M_S
     if runs_away or slip.disagreeing_s > parameters.tuning.restart_after_s:
         for axis in (X, Y):
@@ -118,6 +115,8 @@ def forget_all(estimate: Estimate) -> None:
     check.over_wheels_rad_s = check.over_steering_rad_s = 0.0
     slip.usual_over_steering_rad_s = slip.swerve_m_s = slip.lead_m_s = 0.0
     slip.lasting_skid_rad = slip.steered_rad = slip.soft_m = 0.0
+    clear_tyre_work(estimate.tyre_doubt)
+    estimate.tyre_doubt.learned_g_m = 0.0
     estimate.odometry.count, estimate.rest.yaw_bias_shown = 0, False
     estimate.startup, estimate.located = Startup.WAITING, Located.NOWHERE
     estimate.fixes.seen, estimate.unsound = False, True

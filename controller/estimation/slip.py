@@ -61,7 +61,7 @@ def possible_skid_m_s(parameters: Parameters, estimate: Estimate) -> float:
     if estimate.rest.handled_s > 0:
         return inf
     swing_m_s = abs(estimate.yaw_rate_rad_s) * parameters.wheel_base_m
-    slide_m_s = 2 * abs(estimate.filter.mean[SPIN]) if estimate.slip.slipping else 0.0
+    slide_m_s = 2 * abs(estimate.filter.means[SPIN]) if estimate.slip.slipping else 0.0
     return float(2 * SLIPPING_M_S + 0.3 * abs(estimate.speed_m_s) + swing_m_s + slide_m_s)
 
 
@@ -93,7 +93,7 @@ def watch_slip(parameters: Parameters, estimate: Estimate, sensors: Sensors, sen
     margin_m_s = SLIPPING_M_S + SLIPPING_SHARE * abs(estimate.speed_m_s) + resolution_m_s(wheels)
     if sent.observing:
         margin_m_s += FOREIGN_SLIP_M_S / 2
-    slip.slipping = abs(estimate.filter.mean[SPIN]) > margin_m_s / (2 if slip.slipping else 1)
+    slip.slipping = abs(estimate.filter.means[SPIN]) > margin_m_s / (2 if slip.slipping else 1)
     slip.slipped_s = max(slip.slipped_s + (dt_s if slip.slipping else -dt_s), 0.0)
     _watch_swerve(parameters, estimate, sent, dt_s)
 
@@ -102,7 +102,10 @@ def watch_slip(parameters: Parameters, estimate: Estimate, sensors: Sensors, sen
 def _watch_swerve(parameters: Parameters, estimate: Estimate, sent: Sent, dt_s: float) -> None:
     """On a bank the front tyres meet soft ground first, and the nose falls away unsteered."""
     slip, speed_m_s, load_g = estimate.slip, abs(estimate.speed_m_s), estimate.side_load_g
-    step_m, over_rad_s = speed_m_s * dt_s / parameters.size, estimate.gyro_check.over_steering_rad_s
+    step_m, over_rad_s = (
+        speed_m_s * dt_s / parameters.scale,
+        estimate.gyro_check.over_steering_rad_s,
+    )
     passed_m = max(step_m, 0.5 * dt_s)  # a swerve is also forgotten at a standstill
     usual_rad_s = low_pass(slip.usual_over_steering_rad_s, over_rad_s, passed_m, SWERVE_M)
     slip.usual_over_steering_rad_s = usual_rad_s

@@ -46,8 +46,8 @@ def add_slip_noise(
         skid_m_s += _from_signs_of_skid_m_s(estimate)
         if possible_spin_m_s(estimate, sensors, sent, estimate.slip.lead_m_s) == inf:
             spin_m_s += 10 * wheels_lead_m_s(estimate, sensors)
-        if possible_spin_m_s(estimate, sensors, sent, kalman.mean[SPIN]) == inf:
-            let_go_m_s = max(abs(kalman.mean[SPIN]) - 2 * spin_m_s - LET_GO_M_S, 0.0)
+        if possible_spin_m_s(estimate, sensors, sent, kalman.means[SPIN]) == inf:
+            let_go_m_s = max(abs(kalman.means[SPIN]) - 2 * spin_m_s - LET_GO_M_S, 0.0)
             spin_m_s += 3 * let_go_m_s
             skid_m_s += let_go_m_s
     share = 2 * min(slip_fade_per_s(parameters, estimate) * sensors.dt_s, 0.5)
@@ -57,7 +57,7 @@ def add_slip_noise(
 
 @kernel
 def _slip_angle_rad(estimate: Estimate) -> float:
-    return float(estimate.filter.mean[SIDE_COMPLIANCE] * abs(estimate.side_load_g))
+    return float(estimate.filter.means[SIDE_COMPLIANCE] * abs(estimate.side_load_g))
 
 
 @kernel
@@ -66,7 +66,7 @@ def _from_work_m_s(
 ) -> tuple[float, float]:
     """Ground is patchy, so a tyre's slip varies by a share of itself. Bumps add to the skid."""
     drive_g = abs(estimate.smooth_accel_m_s2[0]) / G_M_S2 + parameters.rolling_resistance
-    slip_ratio = estimate.filter.mean[DRIVE_COMPLIANCE] * drive_g
+    slip_ratio = estimate.filter.means[DRIVE_COMPLIANCE] * drive_g
     slip_rad, rocking_rad_s = _slip_angle_rad(estimate), sqrt(sensors.noise.low_band[3])
     spin_share = 0.001 + 0.14 * slip_ratio + 0.05 * slip_rad
     skid_rad = 0.00034 + 0.15 * slip_rad + 0.12 * rocking_rad_s

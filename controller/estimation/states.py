@@ -5,7 +5,7 @@ from math import inf, radians
 from typing import Annotated, NamedTuple, Protocol
 
 from config.layout import Counts, Floats
-from config.settings import Settings
+from config.settings import Settings, Tyres
 
 X, Y, YAW, PITCH, ROLL = range(5)  # of base_link
 SPEED, SIDE_SPEED = 5, 6  # of the chip, so that its lever arm needs no angular acceleration
@@ -25,6 +25,8 @@ MAX_PITCH_RAD = 1.4  # Euler rates have no meaning with the nose straight up
 BIAS_PRIOR_RAD_S = radians(3)
 MAX_BIAS_RAD_S = radians(45)
 MAX_COMPLIANCE_RAD_PER_G = 1.5
+UNMEASURED_RAD_PER_G = 0.1  # a standard deviation that spans concrete to grass
+MEASURED_SHARE = 0.4  # ground varies, and so do tyres with their pressure
 
 
 class Shown(IntEnum):
@@ -62,6 +64,13 @@ def fill_state_table(table: StateTable, settings: Settings) -> None:
     for index, row in (_motion_rows() | _gyro_rows(settings) | _other_rows(settings)).items():
         for column, value in row._asdict().items():
             getattr(table, column)[index] = value
+
+
+def compliance_doubt_rad_per_g(settings: Settings) -> float:
+    """Tyres that are left at the default were not measured, and may be on any surface."""
+    compliance = settings.tyres.rear_compliance_rad_per_g
+    measured = compliance != Tyres().rear_compliance_rad_per_g
+    return MEASURED_SHARE * compliance if measured else UNMEASURED_RAD_PER_G
 
 
 def _motion_rows() -> dict[int, Row]:
@@ -104,8 +113,6 @@ def _gyro_rows(settings: Settings) -> dict[int, Row]:
 
 def _other_rows(settings: Settings) -> dict[int, Row]:
     side = settings.tyres.rear_compliance_rad_per_g
-    # Among fixes a narrow prior keeps the first metres calm. With none, it is all that is known.
-    side_share, drive_share = (0.6, 0.9) if settings.position.source == "none" else (0.4, 1 / 3)
     fixed = Row(shown=Shown.AMONG_FIXES)
     tyre = fixed._replace(low=0.0, high=MAX_COMPLIANCE_RAD_PER_G)
     # A receiver does not say how long it took over a fix. Other sources give an age.
@@ -115,11 +122,11 @@ def _other_rows(settings: Settings) -> dict[int, Row]:
             sigma=0.01, drift_per_m=5e-4, ceiling=0.015, low=-0.1, high=0.1
         ),
         SIDE_COMPLIANCE: tyre._replace(
-            initial=side, sigma=side_share * side, drift_per_m=0.025 * side, ceiling=0.5 * side
+            initial=side, sigma=0.4 * side, drift_per_m=0.025 * side, ceiling=0.5 * side
         ),
         DRIVE_COMPLIANCE: tyre._replace(
             initial=side / 1.5,
-            sigma=drive_share * side,
+            sigma=side / 3,
             drift_per_m=0.037 * side,
             ceiling=0.4 * side,
         ),

@@ -55,7 +55,7 @@ def normal_gravity_m_s2(estimate: Estimate) -> float:
 @kernel
 def side_load_g(estimate: Estimate) -> float:
     turning_m_s2 = estimate.speed_m_s * estimate.yaw_rate_rad_s
-    bank_g = tan(estimate.filter.mean[ROLL])
+    bank_g = tan(estimate.filter.means[ROLL])
     return clamp(bank_g + turning_m_s2 / normal_gravity_m_s2(estimate), 2.0)
 
 
@@ -71,7 +71,7 @@ def use_wheels(parameters: Parameters, estimate: Estimate, sensors: Sensors, sen
 @kernel
 def expected_wheel_m_s(parameters: Parameters, estimate: Estimate, age_s: float) -> float:
     """What the wheels should have read that long ago. It also fills in the measurement's row."""
-    kalman, mean = estimate.filter, estimate.filter.mean
+    kalman, mean = estimate.filter, estimate.filter.means
     speed_m_s = base_velocity_m_s(estimate)[0] - age_s * acceleration_m_s2(estimate)
     direction = 1.0 if speed_m_s >= 0 else -1.0
     load_g = direction * estimate.smooth_accel_m_s2[0] / G_M_S2 + parameters.rolling_resistance
@@ -95,7 +95,7 @@ def _use_encoders(
     expected_m_s = expected_wheel_m_s(parameters, estimate, age_s)
     innovation_m_s = _gripping_wheel_m_s(parameters, estimate, sensors, sent) - expected_m_s
     kalman.innovations[0] = innovation_m_s
-    spin_m_s = kalman.mean[SPIN] + innovation_m_s
+    spin_m_s = kalman.means[SPIN] + innovation_m_s
     excess_m_s = abs(spin_m_s) - possible_spin_m_s(estimate, sensors, sent, spin_m_s)
     _blame_excess(estimate, sensors, sent, SPEED, excess_m_s)
 
@@ -177,7 +177,7 @@ def expected_side_slip_m_s(parameters: Parameters, estimate: Estimate) -> float:
 
     A tyre carries side load only by slipping, through an angle that speed does not change.
     """
-    kalman, mean = estimate.filter, estimate.filter.mean
+    kalman, mean = estimate.filter, estimate.filter.means
     ahead_m_s, left_m_s = base_velocity_m_s(estimate)
     direction, load_g = 1.0 if ahead_m_s >= 0 else -1.0, side_load_g(estimate)
     slip_rad = mean[SIDE_COMPLIANCE] * load_g
@@ -198,7 +198,7 @@ def _use_side_slip(
 ) -> None:
     kalman = estimate.filter
     kalman.innovations[0] = -expected_side_slip_m_s(parameters, estimate)
-    skid_m_s = kalman.mean[SKID] - kalman.innovations[0]
+    skid_m_s = kalman.means[SKID] - kalman.innovations[0]
     excess_m_s = abs(skid_m_s) - possible_skid_m_s(parameters, estimate)
     _blame_excess(estimate, sensors, sent, SIDE_SPEED, excess_m_s)
     rolling_m_s = SIDE_SIGMA_M_S + SPEED_SHARE * abs(estimate.speed_m_s)

@@ -135,7 +135,7 @@ def follow_ground(
 def _smooth_slope(parameters: Parameters, ground: Ground, estimate: Estimate, dt_s: float) -> None:
     """A bump under one axle is not a hill."""
     settled = estimate.rest.still and estimate.startup != Startup.RUNNING
-    length_m = SMOOTHING_M * parameters.size
+    length_m = SMOOTHING_M * parameters.scale
     step_m = max(abs(estimate.speed_m_s), 5 * length_m if settled else 0.3) * dt_s
     ground.smooth_pitch_rad = low_pass(
         ground.smooth_pitch_rad, estimate.pitch_rad, step_m, length_m
@@ -160,7 +160,7 @@ def _measure_roughness(
     """
     if abs(estimate.speed_m_s) < FEELING_M_S:
         return
-    step_m, rock_rad = abs(estimate.speed_m_s) * dt_s / parameters.size, ground.rock_rad
+    step_m, rock_rad = abs(estimate.speed_m_s) * dt_s / parameters.scale, ground.rock_rad
     rolled_rad = estimate.roll_rate_rad_s * dt_s
     rock_rad[0] = low_pass(rock_rad[0], 0.0, step_m, BUMP_M) + rolled_rad
     rock_rad[1] = low_pass(rock_rad[1], rock_rad[0], step_m, BUMP_M)

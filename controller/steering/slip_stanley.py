@@ -30,7 +30,7 @@ def slip_stanley(
     direction, bank_g = state.supervisor.direction, tan(state.estimate.roll_rad)
     # The crab angle has to follow the change of gravity's side load along the nose.
     bank_rate = (
-        direction * (bank_g - state.steering.smooth_bank_g) / (BANK_LENGTH_M * parameters.size)
+        direction * (bank_g - state.steering.smooth_bank_g) / (BANK_LENGTH_M * parameters.scale)
     )
     cross_track_m, course_error_rad = _errors_ahead(parameters, trajectory, state, bank_rate)
     length_m = hypot(
@@ -75,8 +75,8 @@ def _feed_forward(
     estimate, direction = state.estimate, state.supervisor.direction
     speed, pitch_rad, roll_rad = estimate.speed_m_s, estimate.pitch_rad, estimate.roll_rad
     lead_s = max(parameters.steer_response_s - 2 * TICK_S, 0.0) + calming_s(parameters, estimate)
-    ahead_m = state.tracking.along_m + lead_s * abs(speed) + TYRE_LEAD_M * parameters.size
-    leg, span_m = trajectory.legs[state.tracking.leg], CURVE_SPAN_M * parameters.size
+    ahead_m = state.tracking.along_m + lead_s * abs(speed) + TYRE_LEAD_M * parameters.scale
+    leg, span_m = trajectory.legs[state.tracking.leg], CURVE_SPAN_M * parameters.scale
     curvature = place_at(trajectory.points, leg, ahead_m).curvature_per_m
     further = place_at(trajectory.points, leg, ahead_m + span_m).curvature_per_m
     nearer = place_at(trajectory.points, leg, ahead_m - span_m).curvature_per_m

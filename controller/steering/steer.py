@@ -61,7 +61,7 @@ def _follows_route(state: State) -> bool:
 def _smooth_bank(parameters: Parameters, state: State) -> None:
     estimate, steering = state.estimate, state.steering
     bank_g, step_m = tan(estimate.roll_rad), abs(estimate.speed_m_s) * state.sensors.dt_s
-    smooth_g = low_pass(steering.smooth_bank_g, bank_g, step_m, BANK_LENGTH_M * parameters.size)
+    smooth_g = low_pass(steering.smooth_bank_g, bank_g, step_m, BANK_LENGTH_M * parameters.scale)
     steering.smooth_bank_g = smooth_g if isfinite(smooth_g) and not estimate.rest.still else bank_g
 
 
@@ -70,7 +70,7 @@ def _smooth_skid(parameters: Parameters, state: State) -> None:
     """The skid as an angle. Steering against that of tyres which have let go would spin it."""
     estimate, steering, speed_m_s = state.estimate, state.steering, state.estimate.speed_m_s
     skid_rad = estimate.skid_m_s * speed_m_s / (speed_m_s**2 + SKID_FADE_M_S**2)
-    step_m = abs(speed_m_s) * state.sensors.dt_s / parameters.size
+    step_m = abs(speed_m_s) * state.sensors.dt_s / parameters.scale
     gripping = state.drive.phase == Phase.ROLLING and not estimate.slip.slipping
     smooth_rad = low_pass(steering.skid_rad, skid_rad, step_m, SKID_LENGTH_M)
     steering.skid_rad = smooth_rad if gripping else 0.0

@@ -57,7 +57,7 @@ def _watch_encoder(parameters: Parameters, state: State, side: int) -> None:
         behind = (abs(speed_m_s) - abs(wheel_m_s)) / max(abs(speed_m_s), JUDGING_SPEED_M_S)
         monitors.lagging[side] = low_pass(monitors.lagging[side], behind, dt_s, LOCKING_S)
         monitors.silent_m[side] = 0.0
-    if monitors.silent_m[side] > SILENT_M * min(parameters.size, 1.5) + 3 * parameters.count_m:
+    if monitors.silent_m[side] > SILENT_M * min(parameters.scale, 1.5) + 3 * parameters.count_m:
         locked = monitors.lagging[side] > LOCKING_SHARE
         flag(monitors, (Reason.NO_TRACTION if locked else Reason.ENCODER_DEAD, 0.0))
 
@@ -82,7 +82,7 @@ def watch_turning(parameters: Parameters, state: State) -> None:
     if state.drive.phase != Phase.ROLLING or abs(estimate.speed_m_s) < JUDGING_SPEED_M_S:
         monitors.steer_gap_rad = monitors.steer_gap_m = 0.0
         return
-    step_m = abs(estimate.speed_m_s) * state.sensors.dt_s / parameters.size
+    step_m = abs(estimate.speed_m_s) * state.sensors.dt_s / parameters.scale
     gap_rad = steer_gap_rad(parameters, estimate, state.chassis) - state.chassis.offset_rad
     monitors.steer_gap_rad = low_pass(monitors.steer_gap_rad, gap_rad, step_m, GAP_LAG_M)
     # Near their limit, tyres slip by up to twice what their compliance says.

@@ -22,6 +22,11 @@ PIECE = struct.Struct("<QQQI")
 Dtype = np.dtype[Any]
 
 
+def cdr_layout(dtype: Dtype) -> Dtype:
+    """The same fields, without the padding that ends a nested record."""
+    return np.dtype([(name, dtype[name]) for name in dtype.names or ()], align=True)
+
+
 def schema_of(dtype: Dtype) -> str:
     """Matrices are flattened, row by row."""
     names, lines = {kind: name for name, kind in TYPES.items()}, []

@@ -3,9 +3,10 @@
 import json
 from typing import IO
 
+import numpy as np
 from mcap.writer import Writer
 
-from config.layout import flat_layout
+from config.layout import by_name, flat_layout
 from controller.records import Inputs, Outputs
 from controller.state import State
 from sidehill.core import Frame
@@ -29,11 +30,12 @@ class LogWriter:
         self._mcap.start("ros2")
         fields = manifest.model_dump()
         self._mcap.add_metadata("sidehill", {key: json.dumps(fields[key]) for key in fields})
-        dtypes = {name: flat_layout(kind) for name, kind in RECORDS.items()}
+        dtypes = {name: messages.cdr_layout(flat_layout(kind)) for name, kind in RECORDS.items()}
         schemas = {name: messages.schema_of(dtype) for name, dtype in dtypes.items()}
         schemas |= {"event": messages.EVENT_SCHEMA, "route": messages.PIECE_SCHEMA}
         self._channels = {name: self._register(name, text) for name, text in schemas.items()}
         self._sizes = {name: messages.unpadded_size(dtype) for name, dtype in dtypes.items()}
+        self._state_dtype = dtypes["state"]
         self._last_number = self._snapshot_due = self._unchunked = 0
 
     def _register(self, name: str, schema: str) -> int:
@@ -45,7 +47,8 @@ class LogWriter:
     def add_frame(self, frame: Frame) -> None:
         after_gap = frame.number != self._last_number + 1
         if frame.state and (after_gap or frame.number >= self._snapshot_due):
-            self._add_record("state", frame, frame.state)
+            state = by_name(np.frombuffer(frame.state, flat_layout(State)), self._state_dtype)
+            self._add_record("state", frame, state.tobytes())
             self._snapshot_due = frame.number + SNAPSHOT_TICKS
         self._add_record("inputs", frame, frame.inputs)
         self._add_record("outputs", frame, frame.outputs)

@@ -1,7 +1,7 @@
 """Seeded properties of the supervisor, over commands and faults in any order."""
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from controller.reasons import Reason
@@ -59,7 +59,7 @@ def recover(sim):
         assert sim.tick(Command.START) == Reason.NONE
 
 
-@settings(max_examples=120)
+@settings(max_examples=120, phases=[Phase.generate])  # shrinking whole drives takes many minutes
 @given(
     st.tuples(FAULTS, FAULTS),
     st.tuples(*[st.sampled_from([0.05, 0.3, 2.0])] * 3),

@@ -38,27 +38,13 @@ SEEDS = range(8)
 OFF_CENTRE = ["imu.position_m=[0.3, -0.1, 0.25]", "position.antenna_m=[0.2, 0.1, 0.6]"]
 
 
-class Fields:
-    """A record whose arrays are numpy's, so that a kernel can run on it as plain Python."""
-
-    def __init__(self, row):
-        self.__dict__["row"] = row
-
-    def __getattr__(self, name):
-        value = self.row[name]
-        return Fields(value) if value.dtype.names else value
-
-    def __setattr__(self, name, value):
-        self.row[name] = value
-
-
 def moving(seed, dt_s=0.01):
     """A vehicle in a turn on a slope, forwards or backwards, with every state away from zero."""
     rng = np.random.default_rng(seed)
-    state = Fields(Record[State](State).array[0])
-    parameters = Fields(make_parameters(load_settings(None, OFF_CENTRE)).array[0])
+    state = Record[State](State).array[0]
+    parameters = make_parameters(load_settings(None, OFF_CENTRE)).array[0]
     estimate, sensors = state.estimate, state.sensors
-    mean = estimate.filter.mean
+    mean = estimate.filter.means
     mean[:] = rng.uniform(0.01, 0.03, STATES) * rng.choice([-1, 1], STATES)
     mean[[X, Y, YAW, PITCH, ROLL]] = rng.uniform(-1, 1, 5) * [50, 50, 3, 0.4, 0.4]
     mean[SPEED], mean[SIDE_SPEED] = rng.uniform(0.5, 2) * (-1) ** seed, rng.uniform(-0.2, 0.2)
@@ -175,7 +161,7 @@ def filled(seed):
     filter_.covariance[:] = root @ root.T
     filter_.measurement_rows[:] = at.rng.normal(size=(2, STATES))
     filter_.innovations[:] = at.rng.normal(size=2)
-    return filter_, filter_.mean.copy(), filter_.covariance.copy(), at.rng
+    return filter_, filter_.means.copy(), filter_.covariance.copy(), at.rng
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -188,7 +174,7 @@ def test_propagation_is_f_p_f_transposed(seed):
     mean[:MOVING] += filter_.change
     kalman.propagate(filter_)
     np.testing.assert_allclose(filter_.covariance, transition @ covariance @ transition.T)
-    np.testing.assert_allclose(filter_.mean, mean)
+    np.testing.assert_allclose(filter_.means, mean)
 
 
 def dense_update(mean, covariance, rows, innovations, noise, frozen=()):
@@ -211,7 +197,7 @@ def test_the_update_agrees_with_dense_numpy(seed, size, frozen):
     mean, covariance, sigmas = dense_update(mean, covariance, rows, innovations, 0.04, frozen)
     assert verdict == Verdict.FUSED
     assert filter_.distance_sigmas == pytest.approx(sigmas)
-    np.testing.assert_allclose(filter_.mean, mean, atol=1e-12)
+    np.testing.assert_allclose(filter_.means, mean, atol=1e-12)
     np.testing.assert_allclose(filter_.covariance, covariance, atol=1e-12)
 
 
@@ -219,12 +205,12 @@ def test_past_its_gate_a_measurement_is_rejected_or_put_down_to_one_state_and_is
     filter_, mean, covariance, _ = filled(0)
     filter_.innovations[0] = 50.0
     assert kalman.update(filter_, Measurement(Aid.FIX, 1, 0.04, 4, NO_STATE, 0)) == Verdict.REJECTED
-    np.testing.assert_array_equal(filter_.mean, mean)
+    np.testing.assert_array_equal(filter_.means, mean)
     np.testing.assert_array_equal(filter_.covariance, covariance)
 
     assert kalman.update(filter_, Measurement(Aid.WHEELS, 1, 0.04, 4, SPIN, 0)) == Verdict.DOUBTED
     covariance[SPIN, SPIN] += 50.0**2
     expected = dense_update(mean, covariance, filter_.measurement_rows[:1], np.array([50.0]), 0.04)
-    np.testing.assert_allclose(filter_.mean, expected[0], atol=1e-9)
+    np.testing.assert_allclose(filter_.means, expected[0], atol=1e-9)
     counted = np.argwhere(filter_.verdicts).tolist()
     assert counted == [[Aid.WHEELS, Verdict.DOUBTED], [Aid.FIX, Verdict.REJECTED]]
