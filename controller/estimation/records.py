@@ -162,6 +162,7 @@ class Rest(Protocol):
     up_m_s2: float  # the accelerometer's usual reading upwards
     resting_s: float
     handled_s: float  # counts down
+    unfelt_s: float  # counts down after the IMU was silent
     window_s: float
     window_sum: Five  # gyro x, y, z, then accelerometer x, y
     last_window: Five

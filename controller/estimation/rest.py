@@ -18,6 +18,7 @@ QUIET_M_S2 = 0.15
 JOLT_M_S2 = 0.5
 HANDLED_S = 0.5
 REST_S = 0.3
+SETTLING_S = 1.0
 WINDOW_S = 0.995
 BIAS_SIGMA_RAD_S = radians(0.01)
 GATE_SIGMAS = 5.0
@@ -30,7 +31,10 @@ def watch_rest(estimate: Estimate, sensors: Sensors, sent: Sent) -> None:
     rest, dt_s = estimate.rest, sensors.dt_s
     turning, jolted = _is_turning(estimate, sensors, sent), _is_jolted(estimate, sensors)
     braked = _wheels_stand(sensors, sent)
-    rest.has_stood = (sent.brake or sent.observing) and (rest.has_stood or rest.still)
+    # While the IMU is silent, wheels that stand may hide a slide, and the rocking that ends it.
+    rest.unfelt_s = rest.unfelt_s - dt_s if imu_is_fresh(sensors) else SETTLING_S
+    stands = rest.has_stood or (rest.still and rest.unfelt_s < 0)
+    rest.has_stood = (sent.brake or sent.observing) and stands
     watching = rest.has_stood and estimate.startup == Startup.RUNNING and not sent.observing
     handled = watching and imu_is_fresh(sensors) and (turning or jolted)
     rest.handled_s = HANDLED_S if handled else rest.handled_s - dt_s

@@ -17,7 +17,7 @@ from sidehill.logs.reader import BATCH_TICKS
 
 # Wheels that nobody measured are given as standing still, by an encoder so coarse that the step
 # neither leans on it nor finds it slipping. Gravity then levels the gyro, as in any tilt filter.
-UNMEASURED_COUNT_M = 0.3
+UNMEASURED_COUNT_M = 2.4
 
 
 class ImportedDrive:
