@@ -14,6 +14,8 @@ from controller.supervision.responses import Stop, flag, stop_for
 
 ARMING_S = 3.0
 UNDER_WAY_M_S = 0.2
+BACKWARDS_M_S = 0.02
+SHAKEN_S = 0.02  # times the vibration, this is how far the estimated speed wavers
 SLIPPING_S = 4.0  # longer, and speed by the accelerometer alone cannot be steered by
 TELLING_M_S2 = 2.0
 GATHERING_M_S2 = 0.2
@@ -43,8 +45,9 @@ def watch_motor(parameters: Parameters, state: State) -> None:
 @kernel
 def _watch_direction(parameters: Parameters, state: State, speed_m_s: float) -> None:
     drive = state.drive
+    backwards = speed_m_s < -BACKWARDS_M_S - SHAKEN_S * state.sensors.noise.vibration_m_s2
     # Once under way there is no need to wait for distance: a hill start is long over.
-    turned_back = drive.expected_m_s > UNDER_WAY_M_S and speed_m_s < -0.02 and drive.retreat_m > 0
+    turned_back = drive.expected_m_s > UNDER_WAY_M_S and backwards and drive.retreat_m > 0
     if turned_back or drive.retreat_m > parameters.tuning.roll_back_m + parameters.count_m:
         flag(state.monitors, (Reason.ROLLED_BACK, 0.0))
 
