@@ -29,8 +29,7 @@ def within_grip_n(parameters: Parameters, state: State, force_n: float) -> float
             return force_n
         # The accelerometer tells what the tyres were giving as they let go.
         drive.grip_sign = 1.0 if slip_m_s > 0 else -1.0
-        felt_m_s2 = (state.sensors.imu.accel_m_s2[0] + estimate.smooth_accel_m_s2[0]) / 2
-        given_n = drive.load.mass_kg * direction * felt_m_s2 + drive.load.drag_n
+        given_n = drive.load.mass_kg * direction * _felt_m_s2(state) + drive.load.drag_n
         drive.grip_n = min(drive.grip_sign * given_n, drive.grip_sign * force_n)
 
     gain = parameters.speed_gain_per_s
@@ -43,6 +42,14 @@ def within_grip_n(parameters: Parameters, state: State, force_n: float) -> float
     if spare_n > 0:
         drive.grip_sign = 0.0
     return force_n
+
+
+@kernel
+def _felt_m_s2(state: State) -> float:
+    """The last sample is the most timely, but on a chip that shakes it is mostly shake."""
+    smooth_m_s2, sensors = state.estimate.smooth_accel_m_s2[0], state.sensors
+    share = 0.5 / (1 + sensors.noise.vibration_m_s2**2)
+    return float(smooth_m_s2 + share * (sensors.imu.accel_m_s2[0] - smooth_m_s2))
 
 
 @kernel
