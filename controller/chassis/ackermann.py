@@ -33,7 +33,8 @@ def allocate(parameters: Parameters, state: State) -> None:
         wanted_rad = steer_for(parameters, estimate, steering.curvature_per_m, load_g)
         wanted_rad = clamp(wanted_rad - chassis.trim_rad, parameters.max_steer_rad)
         lag_s = calming_s(parameters, estimate)
-        chassis.steer_rad = low_pass(chassis.steer_rad, wanted_rad, dt_s, lag_s)
+        smooth_rad = low_pass(chassis.steer_rad, wanted_rad, dt_s, lag_s)
+        chassis.steer_rad = clamp(smooth_rad, parameters.max_steer_rad)
     elif steering.demand != Demand.HOLD:
         wanted_rad = atan(parameters.wheel_base_m * steering.curvature_per_m)
         chassis.steer_rad = clamp(wanted_rad, parameters.max_steer_rad)

@@ -163,7 +163,11 @@ def test_with_no_fixes_it_pauses_when_too_uncertain_and_learns_nothing_that_need
     sim = simulate(
         [straight(60)],
         plane(0, 10),
-        overrides=["position.source=none", "limits.position_sigma_m=0.2"],
+        overrides=[
+            "position.source=none",
+            "limits.position_sigma_m=0.2",
+            "tyres.rear_compliance_rad_per_g=0.1",
+        ],
     )
     sim.run()
     outputs = sim.outputs
@@ -171,7 +175,7 @@ def test_with_no_fixes_it_pauses_when_too_uncertain_and_learns_nothing_that_need
     assert 10 < sim.truth.x_m < 40
     assert position_error_m(sim) < 3 * outputs.position_sigma_m
     assert (outputs.rear_compliance_rad_per_g, outputs.wheel_scale, outputs.gyro_scale) == (
-        0.09,
+        0.1,
         1,
         1,
     )
