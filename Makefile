@@ -8,7 +8,7 @@ COMPILE_KERNELS := $(BIN)/sidehill sim bank
 
 # What the tests need from Debian. Add to it here.
 DEBIAN_PACKAGES := git mosquitto mosquitto-clients gcc libc6-dev gcc-avr avr-libc simavr \
-	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl systemd
+	libsimavr-dev umockdev gir1.2-umockdev-1.0 python3-gi chromium curl openssl rtklib systemd
 
 .PHONY: setup demo check test soak aarch64 comparison firmware flash schemas lock lint test-setup
 

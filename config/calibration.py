@@ -14,12 +14,18 @@ from pydantic import Field
 from ruamel.yaml import YAML
 
 from config.errors import InputError
+from config.files import open_text
+from config.output import replacing
 from config.section import NotNegative, Number, Section
 from config.settings import Settings
-from config.yaml_file import checked, read_yaml
+from config.yaml_file import MAX_BYTES, checked, read_yaml
 
 VERSION = 1
-HEADER = "# Written by `sidehill calibrate`. Delete a step to go back to the settings file.\n"
+WHOLE = "# Keep the last line, which shows that the file is whole.\n"
+HEADER = (
+    "# Written by `sidehill calibrate`. Delete a step to go back to the settings file.\n" + WHOLE
+)
+END = "# The end.\n"
 Key = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z0-9_]+$")]
 Value = Number | list[Number] | None
 
@@ -45,7 +51,7 @@ class Step(Section):
 class Calibration(Section):
     version: Literal[1]
     simulated: str | None  # which simulated vehicle was measured; null for a real one
-    steps: dict[str, Step] | None = None
+    steps: dict[str, Step]
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,12 @@ def read_steps(path: Path, subject: Subject) -> dict[str, Step]:
             f"{path}: is a version {version} calibration, and this release reads up to {VERSION}. "
             "Upgrade sidehill, or move the file away and calibrate again."
         )
+    text = open_text(path, MAX_BYTES, MAX_BYTES).read()
+    if data.get("steps") is None or (WHOLE in text and END.strip() not in text):
+        raise InputError(
+            f"{path}: ends early, as if it had been cut. Restore it and its steps, or delete it to "
+            "do without a calibration."
+        )
     calibration = checked(Calibration, data, str(path))
     if calibration.simulated != subject.simulated:
         whose = "a simulated" if calibration.simulated else "a real"
@@ -86,7 +98,7 @@ def read_steps(path: Path, subject: Subject) -> dict[str, Step]:
             f"{path}: was measured on {whose} vehicle, and not on this one. "
             "Move the file away and calibrate again."
         )
-    return calibration.steps or {}
+    return calibration.steps
 
 
 def steps_in_force(path: Path, subject: Subject, settings: Settings) -> list[Step]:
@@ -119,30 +131,22 @@ def check_writable(path: Path) -> None:
 
 def save_step(path: Path, subject: Subject, name: str, step: Step) -> None:
     """A cut in the power leaves the old file or the new one, and two writers take turns."""
-    with _refusing(path), _locked(path.parent) as folder:
+    with _refusing(path), _locked(path.parent):
         steps = {**read_steps(path, subject), name: step}
         text, yaml = StringIO(), YAML()
         yaml.default_flow_style = False
         calibration = Calibration(version=1, simulated=subject.simulated, steps=steps)
         yaml.dump(calibration.model_dump(mode="json"), text)
-        draft = path.with_name(f".{path.name}.new")
-        try:
-            with draft.open("w", encoding="utf-8") as file:
-                file.write(HEADER + text.getvalue())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-        os.fsync(folder)
+        with replacing(path) as file:
+            file.write((HEADER + text.getvalue() + END).encode())
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[int]:
+def _locked(folder: Path) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield descriptor
+        yield
     finally:
         os.close(descriptor)
 

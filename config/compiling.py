@@ -7,7 +7,8 @@ from typing import TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
-from platformdirs import user_cache_path
+
+from config.kernel_cache import SealedCache, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -36,10 +37,13 @@ def entry_point(kernels: str) -> Callable[[Function], Function]:
     numba's own check looks only at the entry point's file, and would run stale machine code
     after a change to a kernel in another.
     """
-    folder = user_cache_path("sidehill") / "kernels" / kernels
+    folder = cache_folder(kernels)
 
     def decorate(function: Function) -> Function:
-        numba.config.CACHE_DIR = str(folder)
-        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+        dispatcher = numba.njit(**OPTIONS)(function)
+        if folder and not numba.config.DISABLE_JIT:
+            numba.config.CACHE_DIR = str(folder)
+            dispatcher._cache = SealedCache(function)  # as its enable_caching does
+        return cast(Function, dispatcher)
 
     return decorate

@@ -1,7 +1,10 @@
 """Between a file's coordinates and the map frame."""
 
 import math
+import shlex
+import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,32 +34,36 @@ AS_IT_IS = Frame(np.array, np.array)
 class NoOriginError(InputError):
     """The file lies on the globe and the map does not. `nearby` would serve as an origin."""
 
-    def __init__(self, path: Path, degrees: Floats) -> None:
+    def __init__(self, path: Path, degrees: Floats, height_m: float = 0.0) -> None:
         longitude_deg = math.remainder(degrees[0], 360)
-        self.nearby = Origin(longitude_deg=longitude_deg, latitude_deg=float(degrees[1]))
+        self.nearby = Origin(
+            longitude_deg=longitude_deg, latitude_deg=float(degrees[1]), height_m=height_m
+        )
+        height = f", height_m: {height_m:.1f}" if height_m else ""
         super().__init__(
             f"{path}: is not in metres on the ground, so the map needs an origin. Keep one in the "
             f"settings, or try --set 'site.origin={{latitude_deg: {degrees[1]:.7f}, "
-            f"longitude_deg: {longitude_deg:.7f}}}'"
+            f"longitude_deg: {longitude_deg:.7f}{height}}}'"
         )
 
 
-def map_from_degrees(origin: Origin, degrees: Floats, heights_m: Floats | None = None) -> Floats:
-    """Longitudes and latitudes. A point of unknown height lies at the origin's."""
-    known_m = (
-        origin.height_m if heights_m is None else np.nan_to_num(heights_m, nan=origin.height_m)
+def map_from_degrees(origin: Origin, degrees: Floats) -> Floats:
+    """Longitudes and latitudes. Every place is laid at the origin's height, as a fix is."""
+    east_m, north_m, _ = pymap3d.geodetic2enu(
+        degrees[:, 1], degrees[:, 0], origin.height_m, *_site(origin)
     )
-    east_m, north_m, _ = pymap3d.geodetic2enu(degrees[:, 1], degrees[:, 0], known_m, *_site(origin))
     return np.column_stack([east_m + origin.map_m[0], north_m + origin.map_m[1]])
 
 
-def degrees_from_map(origin: Origin, points_m: Floats) -> tuple[Floats, Floats]:
-    """Longitudes and latitudes, and heights, of points level with the origin."""
+def degrees_from_map(origin: Origin, points_m: Floats) -> Floats:
+    """Longitudes and latitudes."""
     east_m, north_m = (points_m - origin.map_m[:2]).T
-    latitude, longitude, heights_m = pymap3d.enu2geodetic(
-        east_m, north_m, np.zeros_like(east_m), *_site(origin)
+    # The ground curves away under the map's plane, by the height that a point on the plane has.
+    *_, heights_m = pymap3d.enu2geodetic(east_m, north_m, np.zeros_like(east_m), *_site(origin))
+    latitude, longitude, _ = pymap3d.enu2geodetic(
+        east_m, north_m, origin.height_m - heights_m, *_site(origin)
     )
-    return np.column_stack([longitude, latitude]), heights_m
+    return np.column_stack([longitude, latitude])
 
 
 def _site(origin: Origin) -> tuple[float, float, float]:
@@ -74,10 +81,19 @@ def import_rasterio(path: Path) -> Any:
         import rasterio.warp
     except ImportError:
         raise InputError(
-            f"{path}: GeoTIFF and projections need the geo extra. "
-            "In sidehill's folder, run: .venv/bin/pip install '.[geo]'"
+            f"{path}: GeoTIFF and projections need the geo extra. Run: {_rasterio_install()}"
         ) from None
     return rasterio
+
+
+def _rasterio_install() -> str:
+    """The command that adds it to this environment. pipx and uv put no pip in theirs."""
+    environment, python = Path(sys.prefix), shlex.quote(sys.executable)
+    if (environment / "pipx_metadata.json").exists():
+        return f"pipx inject {shlex.quote(environment.name)} rasterio"
+    if find_spec("pip") is None:
+        return f"uv pip install --python {python} rasterio"
+    return f"{python} -m pip install rasterio"
 
 
 def metres_per_unit(path: Path, crs: str | None) -> float | None:
@@ -111,9 +127,7 @@ def frame_of(path: Path, crs: str | None, inside: Floats, origin: Origin | None)
         raise refusal
     return Frame(
         lambda points: map_from_degrees(origin, to_degrees(points)),
-        lambda points_m: from_degrees(
-            _beside(inside_degrees, degrees_from_map(origin, points_m)[0])
-        ),
+        lambda points_m: from_degrees(_beside(inside_degrees, degrees_from_map(origin, points_m))),
         origin.map_m[2] - origin.height_m,
         is_flat=False,
     )

@@ -1,4 +1,4 @@
-"""Terrain from a GeoTIFF. Only the part that is asked for is ever read."""
+"""Terrain from a GeoTIFF or a like raster. Only the part that is asked for is ever read."""
 
 import math
 import warnings
@@ -10,12 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from config.errors import InputError
+from config.files import first_bytes
 from config.frames import import_rasterio
 from config.layout import Floats
 from config.raster import Raster
 from config.terrain import MAX_CELLS, MAX_HEIGHT_M
 
-SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# GDAL's drivers are named, since some of its others fetch whatever a file points to.
+DRIVER_BY_START = {
+    **dict.fromkeys((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "GTiff"),
+    b"EHFA": "HFA",
+    b"UHL1": "DTED",
+}
+DRIVER_BY_SUFFIX = {".hgt": "SRTMHGT", ".bil": "EHdr", ".flt": "EHdr", ".sdat": "SAGA"}
 
 
 class GeoTiff(NamedTuple):
@@ -24,20 +31,25 @@ class GeoTiff(NamedTuple):
     height_unit: str  # as the file spells it, if it does
 
 
+def driver_for(path: Path) -> str | None:
+    return DRIVER_BY_START.get(first_bytes(path)[:4]) or DRIVER_BY_SUFFIX.get(path.suffix.lower())
+
+
 @contextmanager
-def open_geotiff(path: Path) -> Iterator[GeoTiff]:
+def open_geotiff(path: Path, driver: str) -> Iterator[GeoTiff]:
     rasterio = import_rasterio(path)
     failures = rasterio.errors.RasterioError, rasterio.errors.CRSError, rasterio._err.CPLE_BaseError
     try:
         with rasterio.Env(), warnings.catch_warnings():
             warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            with rasterio.open(path.absolute(), driver="GTiff") as dataset:
+            with rasterio.open(path.absolute(), driver=driver) as dataset:
                 _check(path, dataset)
                 crs = dataset.crs.to_wkt() if dataset.crs else None
                 yield GeoTiff(_raster(dataset), crs, dataset.units[0] or "")
     except (*failures, UnicodeError) as error:
         cause = " ".join(str(error.__cause__ or error).split())[-120:]
-        raise InputError(f"{path}: is a broken GeoTIFF ({cause}). Export it again.") from None
+        kind = "GeoTIFF" if driver == "GTiff" else f"{driver} raster"
+        raise InputError(f"{path}: is a broken {kind} ({cause}). Export it again.") from None
 
 
 def _check(path: Path, dataset: Any) -> None:

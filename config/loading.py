@@ -13,11 +13,12 @@ from config.errors import InputError
 from config.files import quoted
 from config.problems import describe, refusal
 from config.section import Section
-from config.settings import Settings
+from config.settings import Settings, UserPath
 from config.vehicle import Vehicle
 from config.yaml_file import MAX_DEPTH, checked, parse_yaml, read_yaml
 
 LOGIN = re.compile(r"(?<=://).*@")
+PLAIN_TEXT = re.compile(r"""(?!(?:null|Null|NULL|~|".*"|'.*')$).""", re.DOTALL)
 FILES = (("bridge", "board"), ("mqtt", "password_file"), ("mqtt", "ca_file"))
 
 
@@ -30,7 +31,11 @@ def load_settings(
     """Later wins: defaults, a scenario's settings, the file, its calibration, each KEY=VALUE."""
     layers = [("the scenario's settings", base or {}, Path())]
     if file is not None:
-        layers.append((str(file), read_yaml(file), file.parent))
+        if not (layer := read_yaml(file)):
+            raise InputError(
+                f"{file}: holds no settings. Restore it, or write one with `sidehill init`."
+            )
+        layers.append((str(file), layer, file.parent))
     first_override = len(layers)
     # A value may be a password that was put in the wrong place.
     layers += [
@@ -94,10 +99,24 @@ def _override(text: str) -> dict[str, Any]:
     first, *rest = parts = key.strip().split(".", MAX_DEPTH)
     if not equals or not all(parts):
         raise InputError(f"--set {quoted(text)}: should be KEY=VALUE, like limits.speed_m_s=1.0")
-    nested = parse_yaml(value, f"--set {quoted(text)}")
+    nested: Any = value.strip()
+    if not (_takes_text(parts) and PLAIN_TEXT.match(nested)):
+        nested = parse_yaml(value, f"--set {quoted(text)}")
+        if isinstance(nested, str) and PLAIN_TEXT.match(value.strip()):
+            nested = value.strip()  # with what YAML takes for a comment
     for part in reversed(rest):
         nested = {part: nested}
     return {first: nested}
+
+
+def _takes_text(keys: list[str]) -> bool:
+    """Whether that setting is a name or a path."""
+    kind: Any = Settings
+    for key in keys:
+        if (field := getattr(kind, "model_fields", {}).get(key)) is None:
+            return False
+        kind = field.annotation
+    return kind in (str, str | None, Path, UserPath | None)
 
 
 def _with_vehicle(layer: Mapping[str, Any], folder: Path, source: str) -> Mapping[str, Any]:

@@ -103,6 +103,13 @@ def _bad_value(details: ErrorDetails) -> str:
     if kind == "too_long":
         expected = f"should have {context['max_length']} values, not {context['actual_length']}"
         return f"{expected}; {WRITE_A_POINT}"
+    if (
+        kind == "literal_error"
+        and isinstance(value, str)
+        and value[:1].isdigit()
+        and context["expected"][0] != "'"
+    ):
+        return f"should be {context['expected']}, with no quotes, not {quoted(value)}"
     if kind == "value_error":
         return str(context["error"])
     if kind in ("tuple_type", "list_type"):

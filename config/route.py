@@ -29,6 +29,7 @@ class Route:
     # (n, 3) the ground at each point: its height, and the tangents of its rise towards +x and +y,
     # which hold whichever way it is driven. NaN is unknown.
     ground: NDArray[np.float64] | None = None
+    notes: tuple[str, ...] = ()  # what its reader left out or converted
 
     @property
     def laps(self) -> int | None:

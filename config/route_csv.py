@@ -1,14 +1,15 @@
 """A route from delimited text."""
 
 import math
+import re
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from config.file_options import RouteOptions
+from config.file_options import EPSG, RouteOptions
 from config.files import quoted
-from config.frames import DEGREES, on_the_globe
+from config.frames import DEGREES, metres_per_unit, on_the_globe
 from config.layout import Floats
 from config.numerals import number_in
 from config.route import Stop
@@ -23,12 +24,23 @@ from config.route_given import (
 )
 from config.route_ground import ground_columns, ground_from
 from config.route_header import M_PER_UNIT, column_of, route_header, unit_of
-from config.route_origin import stated_origin
+from config.route_origin import levelled, stated_origin
 from config.route_speed import autoware_yaw_column, speed_column, speeds_m_s, yaw_unit
 from config.table import Table
 from config.table_header import MAX_HEADER_LINE, count_numbers, split
 
 MAX_BYTES = 200_000_000
+SYSTEM_HEADING = re.compile(
+    r"(?:cs|crs|srs|coordinate_system|projection)(?:_name)?|(?:(?:xy|linear|horizontal|coordinate)_)?units?"
+)
+NAMED_UNITS = {
+    "US survey feet": re.compile(
+        r"(?i)f(?:oo)?t[ -]?us|\bus[ -]?(?:survey[ -]?)?f(?:oo|ee)?t|fips \d+ feet"
+    ),
+    "feet": re.compile(r"(?i)\b(?:i?ft|foot|feet)\b"),
+}
+M_PER_NAMED_UNIT = {"US survey feet": 1200 / 3937, "feet": M_PER_UNIT["ft"]}
+TOTAL = re.compile(r'(?i)"?(?:(?:grand )?total\w*|summ?[ea]?|gesamt\w*|average|mean):?"?[,;\t| ]')
 MAX_SPAN_DEG = 0.5  # in degrees that is 50 km, and in metres less than the vehicle
 
 
@@ -46,12 +58,22 @@ def read_csv_route(path: Path, options: RouteOptions) -> GivenRoute:
         else None,
         decimal_comma=options.decimal_comma,
     )
+    if len(lines) and TOTAL.match(table.last_text):
+        raise table.error(int(lines[-1]), "is a row of totals, and no point. Remove it.")
     empty = np.full(len(values), np.nan)
     cells = dict(zip(columns, values.T, strict=True))
     made_about = stated_origin(str(path), table.comments)
     points, crs = values[:, :2], DEGREES if "lat" in axes else None
-    if "x" in axes:
+    ground, notes = ground_from(table, cells, lines.tolist()), tuple[str, ...]()
+    if "x" in axes and (unit := _unit_in_cells(table, options, columns)):
+        points, notes = (
+            points * M_PER_NAMED_UNIT[unit],
+            (f"Its coordinates are taken as {unit}, as the file says.",),
+        )
+    elif "x" in axes:
         points, crs = _from_x_and_y(table, options, columns, points, made_about is not None)
+    if made_about and ground is not None:
+        points = levelled(points, ground[:, 0], made_about, table.comments)
     speeds = np.full(len(values), np.inf)
     if "speed" in columns and len(values):
         turn_unit = yaw_unit(points, cells["yaw"]) if "yaw" in cells else None
@@ -65,9 +87,16 @@ def read_csv_route(path: Path, options: RouteOptions) -> GivenRoute:
         lines.tolist(),
     )
     heights_m = cells.get("height", empty)
-    ground = ground_from(table, cells, lines.tolist())
     return GivenRoute(
-        points, crs, heights_m, speeds, stops, lambda at: f"line {lines[at]}", made_about, ground
+        points,
+        crs,
+        heights_m,
+        speeds,
+        stops,
+        lambda at: f"line {lines[at]}",
+        made_about,
+        ground,
+        notes,
     )
 
 
@@ -77,6 +106,8 @@ def _axes(table: Table, options: RouteOptions) -> tuple[str, str]:
         for pair in (("x", "y"), ("lon", "lat"))
         if all(column_of(table.path, table.header, name) is not None for name in pair)
     ]
+    # A survey's export has both pairs, and leaves one of them empty.
+    pairs = [pair for pair in pairs if _is_filled(table, pair[0])] or pairs[:1]
     if len(pairs) > 1 and options.coordinates is None:
         raise table.error(
             table.header.line,
@@ -84,6 +115,36 @@ def _axes(table: Table, options: RouteOptions) -> tuple[str, str]:
             "Choose with --set route.coordinates=metres or --set route.coordinates=lat-lon",
         )
     return pairs[-1] if options.coordinates in ("lat-lon", "lon-lat") else pairs[0]
+
+
+def _is_filled(table: Table, name: str) -> bool:
+    column = column_of(table.path, table.header, name)
+    return column is not None and any(cell.strip() for cell in table.first_cells(column))
+
+
+def _unit_in_cells(table: Table, options: RouteOptions, columns: dict[str, int]) -> str | None:
+    """A survey names its coordinate system, or its unit, in a column. Headings and settings win."""
+    if options.coordinates or any(unit_of(table.header, name, columns[name]) for name in "xy"):
+        return None
+    named = (at for at, key in enumerate(table.header.keys) if SYSTEM_HEADING.fullmatch(key))
+    # After a + comes the system of the heights, which may have another unit.
+    cells = [
+        cell.partition("+")[0].replace("_", " ")
+        for column in named
+        for cell in table.first_cells(column)
+    ]
+    if code := next(filter(None, (EPSG.fullmatch(cell.strip()) for cell in cells)), None):
+        unit_m = metres_per_unit(table.path, code[0].upper())
+        return next(
+            (
+                unit
+                for unit, size_m in M_PER_NAMED_UNIT.items()
+                if math.isclose(size_m, unit_m or 1)
+            ),
+            None,
+        )
+    units = (unit for unit, spelling in NAMED_UNITS.items() if any(map(spelling.search, cells)))
+    return next(units, None)
 
 
 def _columns(table: Table, options: RouteOptions, axes: tuple[str, str]) -> dict[str, int]:

@@ -23,12 +23,12 @@ from config.route_csv import read_csv_route
 from config.route_geojson import read_geojson
 from config.route_given import MAX_POINTS, MAX_STOPS, GivenRoute
 from config.route_gpx import read_gpx
+from config.route_origin import EARTH_RADIUS_M
 from config.settings import Origin, Settings
 from config.terrain import MAX_HEIGHT_M
 
 MAX_COORDINATE_M = 1e8  # past any projection's false easting
 MAX_FROM_ORIGIN_M = 100_000.0
-EARTH_RADIUS_M = 6_371_000.0
 TOO_FAR = (
     f"is over {MAX_FROM_ORIGIN_M / 1000:g} km from site.origin. Check the origin, that the route "
     "is of this site, and that latitude and longitude are not swapped."
@@ -51,8 +51,7 @@ def read_route_and_origin(path: Path, settings: Settings) -> tuple[Route, Origin
     try:
         return _on_the_map(path, given, settings), origin
     except NoOriginError as error:
-        height_m = float(np.nan_to_num(_heights_m(given)[0]))
-        origin = origin or error.nearby.model_copy(update={"height_m": height_m})
+        origin = origin or error.nearby
         return _on_the_map(path, given, settings.about(origin)), origin
 
 
@@ -82,6 +81,7 @@ def _on_the_map(path: Path, given: GivenRoute, settings: Settings) -> Route:
         settings.route.repeats,
         path.name,
         _ground(given, settings.site.origin),
+        given.notes,
     )
 
 
@@ -99,7 +99,7 @@ def _points_m(path: Path, given: GivenRoute, origin: Origin | None) -> Floats:
         if wrong.any():
             raise InputError(f"{path}, {given.place(int(wrong.argmax()))}: {message}")
 
-    points, heights_m = given.points, _heights_m(given)
+    points = given.points
     refuse(
         np.abs(points).max(axis=1) > MAX_COORDINATE_M,
         f"the point is over {MAX_COORDINATE_M:g} m from the origin. Give x and y in metres.",
@@ -116,7 +116,7 @@ def _points_m(path: Path, given: GivenRoute, origin: Origin | None) -> Floats:
             "file is not in degrees, --set route.coordinates=metres",
         )
         if origin is None:
-            raise NoOriginError(path, points[0])
+            raise NoOriginError(path, points[0], _first_height_m(given))
     elif given.crs is not None:
         points_m = frame_of(path, given.crs, points[0], origin).map_from_file(points)
         if origin is not None:
@@ -125,10 +125,10 @@ def _points_m(path: Path, given: GivenRoute, origin: Origin | None) -> Floats:
     elif origin is None or given.made_about is None or given.made_about == origin:
         return points
     else:
-        points, heights_m = degrees_from_map(given.made_about, points)
+        points = degrees_from_map(given.made_about, points)
     site = np.array([origin.longitude_deg, origin.latitude_deg])
     refuse(_apart_m(points, site) > MAX_FROM_ORIGIN_M, TOO_FAR)
-    return map_from_degrees(origin, points, heights_m)
+    return map_from_degrees(origin, points)
 
 
 def _apart_m(degrees: Floats, other: Floats) -> Floats:
@@ -139,7 +139,6 @@ def _apart_m(degrees: Floats, other: Floats) -> Floats:
     return 2 * EARTH_RADIUS_M * chords
 
 
-def _heights_m(given: GivenRoute) -> Floats:
-    """Programs that know no height write zero."""
-    known = (given.heights_m != 0) & (np.abs(given.heights_m) < MAX_HEIGHT_M)
-    return np.where(known, given.heights_m, np.nan)
+def _first_height_m(given: GivenRoute) -> float:
+    """Zero if it is not known."""
+    return float(given.heights_m[0]) if abs(given.heights_m[0]) < MAX_HEIGHT_M else 0.0

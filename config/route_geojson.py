@@ -4,6 +4,8 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +21,7 @@ from config.numerals import number_in
 from config.route import Stop
 from config.route_given import MAX_POINTS, NO, S_PER_UNIT, YES, GivenRoute, checked_stop
 from config.route_header import NAMES
-from config.route_lines import MAX_BYTES, Line, Mark, route_along
+from config.route_lines import MAX_BYTES, MAX_LISTED, Line, Mark, route_along
 from config.route_speed import m_s_per_unit, speed_among
 
 MEMBERS = {"featurecollection": "features", "geometrycollection": "geometries"}
@@ -34,6 +36,7 @@ class Part(NamedTuple):
     positions: Any
     properties: dict[str, Any]
     continues: bool
+    holes: int
 
 
 def read_geojson(path: Path, options: RouteOptions) -> GivenRoute:
@@ -60,7 +63,14 @@ def read_geojson(path: Path, options: RouteOptions) -> GivenRoute:
     if not lines:
         return route_along(path, [Line("points", "", rows, tuple(stops))], [], crs, options)
     marks = [Mark(points[stop.point].place, rows[stop.point, :2], stop) for stop in stops]
-    return route_along(path, lines, marks, crs, options)
+    holed = (
+        f"The route is an outline alone: any hole in {part.place} is neither driven nor avoided."
+        for part in drawn or outlines
+        if part.holes
+    )
+    return replace(
+        route_along(path, lines, marks, crs, options), notes=tuple(islice(holed, MAX_LISTED))
+    )
 
 
 def _parts(path: Path, node: Any, place: str, properties: dict[str, Any]) -> Iterator[Part]:
@@ -80,7 +90,9 @@ def _parts(path: Path, node: Any, place: str, properties: dict[str, Any]) -> Ite
             inner = place if single == kind else f"{place}, part {number}"
             if _list(path, inner, shape):
                 positions = {"linestring": shape, "polygon": shape[0], "point": [shape]}[single]
-                yield Part(inner, single, positions, properties, number > 1 and single != "polygon")
+                holes = len(shape) - 1 if single == "polygon" else 0
+                continues = number > 1 and single != "polygon"
+                yield Part(inner, single, positions, properties, continues, holes)
     else:
         raise InputError(
             f"{path}, {place}: has no GeoJSON type. "

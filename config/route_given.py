@@ -37,6 +37,7 @@ class GivenRoute:
     place: Callable[[int], str]  # where a point stands in the file, such as "line 7"
     made_about: Origin | None = None
     ground: Floats | None = None  # as a Route has it
+    notes: tuple[str, ...] = ()
 
 
 def with_stated_coordinates(points: Floats, options: RouteOptions) -> tuple[Floats, str | None]:

@@ -22,7 +22,7 @@ NAMES = {
     "y": re.compile(rf"{WHOSE}(?:y|north|northing){LENGTH}"),
     "lon": re.compile(rf"{WHOSE}(?:lon|lng|long|longitude){ANGLE}"),
     "lat": re.compile(rf"{WHOSE}(?:lat|latitude){ANGLE}"),
-    "height": re.compile(r"(?:alt|altitude|ele|elevation|height)(?:_m)?"),
+    "height": re.compile(r"(?:alt|altitude|ele|elevation|(?:ellipsoid(?:al)?_)?height)(?:_m)?"),
     "stop": re.compile(r"(?:stop|station|halt)(?:s|_name|_flag)?"),
     "wait": re.compile(
         r"(?:(?:wait|dwell|pause)(?:_time|_duration)?|stop_duration)(?:_(?P<unit>s|ms|min))?"
@@ -46,6 +46,8 @@ def column_of(path: Path, header: Header, name: str) -> int | None:
     """A plain x wins over the likes of gps_x."""
     columns = [index for index, key in enumerate(header.keys) if NAMES[name].fullmatch(key)]
     plain = [index for index in columns if re.fullmatch(f"{name}(_m|_s)?", header.keys[index])]
+    if name == "height":  # a receiver's own is above the ellipsoid
+        plain = [index for index in columns if "ellipsoid" in header.keys[index]] or plain
     if len(plain or columns) > 1 and name != "height":
         raise InputError(f"{path}, line {header.line}: several columns are named {name}. Keep one.")
     return next(iter(plain or columns), None)

@@ -2,11 +2,17 @@
 
 import re
 
+import numpy as np
+
 from config.errors import InputError
+from config.layout import Floats
 from config.settings import Origin
 from config.yaml_file import checked
 
 MARK = re.compile(r"site\.origin\s*[:=]", re.IGNORECASE)
+LEVELLED = "# levelled: x and y are measured at the height of the origin"
+EARTH_RADIUS_M = 6_371_000.0
+WORTH_MOVING_M = 0.001
 KEY = re.compile(r"([a-z_]+)\s*[:=]")
 NUMBER = re.compile(r"[^\s,;|\"{}\[\]]+")
 
@@ -17,6 +23,17 @@ def origin_line(origin: Origin) -> str:
         f"# site.origin: latitude_deg={origin.latitude_deg} longitude_deg={origin.longitude_deg} "
         f"height_m={origin.height_m} map_m={' '.join(map(str, origin.map_m))}"
     )
+
+
+def levelled(
+    points_m: Floats, heights_m: Floats, origin: Origin, comments: dict[int, str]
+) -> Floats:
+    """Migrate a route that release 0.1 taught, whose points spread with their height."""
+    if any("levelled" in text.lower() for text in comments.values()):
+        return points_m
+    above_m = np.nan_to_num(heights_m - origin.map_m[2])[:, None]
+    spread_m: Floats = (points_m - origin.map_m[:2]) * above_m / (EARTH_RADIUS_M + above_m)
+    return points_m - spread_m if np.abs(spread_m).max(initial=0) > WORTH_MOVING_M else points_m
 
 
 def stated_origin(source: str, comments: dict[int, str]) -> Origin | None:

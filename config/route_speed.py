@@ -17,7 +17,10 @@ LOOKS_LIKE_A_SPEED = re.compile(
     r"|(?:^|_)(?:v|vx|spd|vel|vmax|maxv|maxvel|vref|limit|tempo|knots?|kts?|kmh|kph|mph|mps)(?:_|$)"
     r"|(?:^|_)(?:[cm]?m_s|km_h|ft_s)$"
 )
-NOT_ALONG_THE_ROUTE = re.compile(r"(?:^|_)(?:v?[yz]|lateral|vertical|angular|yaw|wind|rad)(?:_|$)")
+NOT_ALONG_THE_ROUTE = re.compile(
+    r"(?:^|_)(?:v?[yz]|lateral|vertical|angular|yaw|wind|rad|sd\w+|sigma|accuracy)(?:_|$)"
+)
+COMPASS_PART = re.compile(r"(?:^|_)(?:v(?:el)?_?([neud])|(north|east|up|down))(?:_|$)")
 STATED_UNIT = re.compile(r".+_(m_s|km_h|mph|knots)")
 MAX_YAW_MISFIT_RAD = 0.2
 
@@ -35,13 +38,14 @@ def speed_among(place: str, headings: list[str], options: RouteOptions) -> int |
     keys = [*map(heading_key, headings)]
     if options.speed_unit == "ignore":
         return None
+    compass = _compass_parts(keys)
     if options.speed_column is not None:
         if (key := heading_key(options.speed_column)) not in keys:
             raise InputError(
                 f"{place}: has no column {quoted(options.speed_column)}. Mend route.speed_column."
             )
-        return keys.index(key)
-    columns = [index for index, key in enumerate(keys) if is_speed(key)]
+        return None if key in compass else keys.index(key)
+    columns = [index for index, key in enumerate(keys) if is_speed(key) and key not in compass]
     if len(columns) > 1:
         names = " and ".join(quoted(headings[column]) for column in columns[:3])
         raise InputError(
@@ -49,6 +53,13 @@ def speed_among(place: str, headings: list[str], options: RouteOptions) -> int |
             f"Choose one, as in --set route.speed_column={keys[columns[0]][:60]}"
         )
     return next(iter(columns), None)
+
+
+def _compass_parts(keys: list[str]) -> set[str]:
+    """A receiver's velocities north, east and up. Their signs would reverse a southward route."""
+    matches = {key: COMPASS_PART.search(key) for key in keys if is_speed(key)}
+    ways = {key: (match[1] or match[2])[0] for key, match in matches.items() if match}
+    return set(ways) if {"n", "e"} <= set(ways.values()) else set()
 
 
 def m_s_per_unit(place: str, heading: str, options: RouteOptions, yaw_unit: str | None) -> float:

@@ -40,7 +40,7 @@ class Body(Section):
 class Tyres(Section):
     front_compliance_rad_per_g: Annotated[Number, Field(ge=0, le=2)] = 0.11
     rear_compliance_rad_per_g: Annotated[Number, Field(ge=0, le=2)] = 0.09
-    friction: Annotated[Number, Field(gt=0, le=2)] = 0.8
+    friction: Annotated[Number, Field(gt=0, le=2)] = 0.45
     rolling_resistance: Annotated[Number, Field(ge=0, le=0.5)] = 0.015
 
 
@@ -65,6 +65,12 @@ class Brake(Section):
     max_force_n: NotNegative = 300.0
     engage_s: Seconds = 0.1
     release_s: Seconds = 0.1
+
+
+class Battery(Section):
+    scale: Annotated[Number, Field(ge=0.5, le=2)] = 1.0
+    empty_v: Positive | None = None
+    full_v: Positive | None = None
 
 
 class Encoders(Section):
@@ -102,6 +108,7 @@ class Imu(Section):
     accel_offset_m_s2: Vector = (0.0, 0.0, 0.0)
     gyro_leak: tuple[Leak, Leak] | None = None
     calibrated_at_c: Annotated[Number, Field(ge=-60, le=150)] | None = None
+    slope_doubt_rad: Annotated[Number, Field(ge=0, le=0.3)] | None = None
 
     @field_validator("mounting_rpy_rad")
     @classmethod
@@ -123,6 +130,7 @@ class Gnss(Section):
     latency_s: Annotated[Number, Field(ge=0, le=0.5)] = 0.12
     max_correction_age_s: Positive = 10.0
     baseline_yaw_rad: Number = 0.0
+    baseline_m: Positive | None = None
     heading_sigma_rad: Positive = 0.01
 
 
@@ -196,7 +204,7 @@ class Mqtt(Section):
     vehicle_id: str = "agv1"
     state_rate_hz: Annotated[Number, Field(ge=0.1, le=100)] = 20.0
     pause_after_s: Annotated[Number, Field(ge=2)] | None = 5.0
-    require_tick: bool = False
+    require_tick: Literal["motion"] | bool = "motion"
     username: str | None = None
     password_file: UserPath | None = None
     ca_file: UserPath | None = None
@@ -252,6 +260,7 @@ class Settings(Section):
     steering: Steering = Steering()
     drive: Drive = Drive()
     brake: Brake = Brake()
+    battery: Battery = Battery()
     encoders: Encoders = Encoders()
     bridge: Bridge = Bridge()
     imu: Imu = Imu()
@@ -292,6 +301,26 @@ class Settings(Section):
                 "use torque or speed"
             )
         return self
+
+    @model_validator(mode="after")
+    def _has_room_for_charge(self) -> Self:
+        empty_v, full_v = self.battery_range_v
+        if self.battery.full_v and full_v <= empty_v:
+            raise ValueError(f"battery.full_v should be above the empty voltage, {empty_v:g}")
+        return self
+
+    @property
+    def battery_range_v(self) -> tuple[float, float]:
+        """At rest, empty and full. A lithium or lead cell gains about a third between the two."""
+        empty_v = self.battery.empty_v or self.limits.battery_v
+        return empty_v, self.battery.full_v or 4 / 3 * empty_v
+
+    @property
+    def slope_doubt_rad(self) -> float:
+        """How far the IMU's slope may be out. The datasheet's offsets come to 4°."""
+        if self.imu.slope_doubt_rad is not None:
+            return self.imu.slope_doubt_rad
+        return 0.0 if any(self.imu.accel_offset_m_s2) else 0.07
 
     def about(self, origin: Origin | None) -> Self:
         return self.model_copy(update={"site": self.site.model_copy(update={"origin": origin})})

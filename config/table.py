@@ -49,7 +49,7 @@ class Table:
         max_bytes: int = MAX_BYTES,
         max_lines: int = MAX_LINES,
     ) -> None:
-        self.path = path
+        self.path, self.last_text = path, ""  # the last line so far that is long enough for a row
         lines = self._lines(open_text(path, max_bytes, max_lines, encoding))
         top = list(islice(lines, MAX_HEADER_LINE))
         if not "".join(top).strip():
@@ -128,6 +128,8 @@ class Table:
         for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH + 2), ""), 1):
             if len(text) > MAX_LINE_LENGTH + 1:
                 raise self.error(number, f"is over the limit of {MAX_LINE_LENGTH:,} characters.")
+            if len(text) > 4:
+                self.last_text = text
             yield text
 
     def _without_torn_ends(

@@ -1,5 +1,6 @@
 """Terrain from a file of any kind, in the map frame."""
 
+import json
 import re
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from config.errors import InputError
 from config.esri import read_esri
 from config.files import first_bytes, open_text, quoted
 from config.frames import frame_of, metres_per_unit
-from config.geotiff import SIGNATURES, open_geotiff
+from config.geotiff import driver_for, open_geotiff
 from config.layout import Floats
 from config.raster import Raster, cut
 from config.section import Section
@@ -43,14 +44,29 @@ def read_terrain(path: Path, settings: Settings, points_m: Floats) -> Grid:
     """The ground around points_m, (n, 2). Holes, and ground past the file's edge, are unknown."""
     if path.suffix.lower() in (".yaml", ".yml"):
         return shapes_grid(_shapes(path), points_m)
-    if first_bytes(path).startswith(SIGNATURES):
-        with open_geotiff(path) as tiff:
+    if driver := driver_for(path):
+        with open_geotiff(path, driver) as tiff:
             crs = _crs(settings, tiff.crs)
             unit_m = _height_unit_m(path, settings, crs, tiff.height_unit)
             return _on_the_map(path, tiff.raster, crs, unit_m, settings, points_m)
+    _refuse_other_binary(path)
     crs = _crs(settings, None if settings.terrain.crs else _prj(path, settings))
     unit_m = _height_unit_m(path, settings, crs, "")
     return _on_the_map(path, read_esri(path, unit_m), crs, unit_m, settings, points_m)
+
+
+def _refuse_other_binary(path: Path) -> None:
+    start = first_bytes(path)
+    if start.startswith(b"LASF"):
+        raise InputError(
+            f"{path}: is a point cloud. Make a GeoTIFF of its ground points, as with QGIS's "
+            "Point cloud conversion, Export to raster."
+        )
+    if "\0" in start.decode(json.detect_encoding(start), "replace"):
+        raise InputError(
+            f"{path}: is no terrain that sidehill reads. Unpack it if it is an archive, or make a "
+            "GeoTIFF of it: gdal_translate FILE terrain.tif"
+        )
 
 
 def _shapes(path: Path) -> list[Shape]:

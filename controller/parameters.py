@@ -5,9 +5,15 @@ from math import radians, tan, tau
 from typing import Annotated, Protocol
 
 from config.layout import Floats, Record, Three
+from config.remembered import NOTHING, Remembered
 from config.settings import MAX_FENCE_POINTS, Settings
-from controller.estimation.states import StateTable, compliance_doubt_rad_per_g, fill_state_table
-from controller.maths import TICK_S, Vector, to_map
+from controller.estimation.states import (
+    StateTable,
+    compliance_doubt_rad_per_g,
+    fill_state_table,
+    start_from_learned,
+)
+from controller.maths import TICK_S, to_map
 from controller.tuning import Tuning
 
 REFERENCE_WHEEL_BASE_M = 0.6
@@ -55,6 +61,11 @@ class Parameters(Protocol):
     max_correction_age_s: float
     start_pose: Three
     saved_pose: Three
+    slope_doubt_rad: float
+    first_payload_kg: float  # these four are as the last run left them
+    first_payload_height_m: float
+    first_speed_limit_m_s: float
+    first_steering_offset_rad: float
 
     law: int
     max_steer_rad: float
@@ -103,12 +114,13 @@ class Parameters(Protocol):
 
     has_start_pose: bool
     has_saved_pose: bool
+    pose_lost: bool
+    left_in_estop: bool
     slope_from_accelerometer: bool
     board_holds_speed: bool  # it takes the target speed, and the force goes unused
 
 
-def make_parameters(settings: Settings, saved_pose: Vector | None = None) -> Record[Parameters]:
-    """`saved_pose` is where the vehicle last parked: x, y and yaw."""
+def make_parameters(settings: Settings, remembered: Remembered = NOTHING) -> Record[Parameters]:
     record = Record[Parameters](Parameters)
     for fill in (_fill_vehicle, _fill_sensors, _fill_steering, _fill_drive, _fill_limits):
         fill(record.fields, settings)
@@ -116,10 +128,21 @@ def make_parameters(settings: Settings, saved_pose: Vector | None = None) -> Rec
     fill_state_table(record.fields.states, settings)
     for name, value in settings.tuning:
         setattr(record.fields.tuning, name, value)
-    if saved_pose is not None:
-        record.fields.has_saved_pose = True
-        record.fields.saved_pose[:] = saved_pose
+    _fill_remembered(record.fields, remembered)
     return record
+
+
+def _fill_remembered(fields: Parameters, remembered: Remembered) -> None:
+    fields.pose_lost, fields.left_in_estop = remembered.pose_lost, remembered.estop
+    if remembered.pose and not remembered.pose_lost:
+        fields.has_saved_pose = True
+        fields.saved_pose[:] = remembered.pose
+    fields.first_payload_kg = remembered.payload_kg
+    fields.first_payload_height_m = remembered.payload_height_m
+    fields.first_speed_limit_m_s = remembered.speed_limit_m_s
+    if remembered.learned:
+        fields.first_steering_offset_rad = remembered.learned.steering_offset_rad
+        start_from_learned(fields.states, remembered.learned)
 
 
 def _fill_vehicle(fields: Parameters, settings: Settings) -> None:
@@ -145,6 +168,7 @@ def _fill_sensors(fields: Parameters, settings: Settings) -> None:
         for row, value in enumerate(to_map(axis, *settings.imu.mounting_rpy_rad)):
             fields.body_from_chip[row][column] = value
     fields.accel_offset_m_s2[:] = settings.imu.accel_offset_m_s2
+    fields.slope_doubt_rad = settings.slope_doubt_rad
     fields.imu_position_m[:] = settings.imu.position_m
     fields.count_m = tau * settings.vehicle.wheel_radius / settings.encoders.counts_per_turn
     fields.source = Source[settings.position.source.upper()]

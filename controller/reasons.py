@@ -60,6 +60,8 @@ class Reason(IntEnum):
     NEEDS_BRAKE = 55
     HEADING_UNCERTAIN = 56
     ESTIMATE_RESTARTED = 57
+    ID_CLASH = 58
+    OVERLOADED = 59
 
 
 class Caution(IntEnum):
@@ -105,7 +107,9 @@ TEXTS = {
     Reason.MISSED_GOAL: "Stopped {:.2f} m from the goal. Check the position before going on.",
     Reason.IMU_STALE: "No IMU sample for {:.2f} s. Check the I2C wiring, then send reset.",
     Reason.BOARD_STALE: (
-        "No wheel counts from the microcontroller for {:.2f} s. Check its cable, then send reset."
+        "No wheel counts from the microcontroller for {:.2f} s. Check its cable, then send reset. "
+        "A Nano whose LED flashes fast is stuck in its old bootloader: cut its power, and burn "
+        "Optiboot."
     ),
     Reason.BAD_VALUE: (
         "A sensor or the estimator gave a non-finite or impossible value. Check the sensors, "
@@ -137,7 +141,18 @@ TEXTS = {
         "The ground slopes by {:.1f}°, and brake.max_force_n is 0. Chock the wheels: with no "
         "brake it drives only on the level."
     ),
-    Reason.NO_POSITION: "No position yet. Wait for a fix, or set position.start_pose.",
+    Reason.NO_POSITION: (
+        "No position yet. Wait for a fix, or send set_pose. The start is not assumed of a vehicle "
+        "that its last run left elsewhere."
+    ),
+    Reason.ID_CLASH: (
+        "Another service has the same mqtt.vehicle_id, so a stop may reach the wrong vehicle. "
+        "Give each its own id, or end the other, then send reset."
+    ),
+    Reason.OVERLOADED: (
+        "It answers the motor like {:.0f} kg, far over its stated mass, so its slope limits do not "
+        "hold. Send set_payload or unload it, then resume."
+    ),
     Reason.NO_RTK: "No RTK-fixed position. Check the antenna's sky view and the corrections.",
     Reason.POSITION_UNCERTAIN: (
         "The position is uncertain by {:.2f} m, past limits.position_sigma_m. Restore the "
@@ -190,7 +205,10 @@ TEXTS = {
         "At {:.0%} of the slope and turn that would tip it over. Move it to gentler ground and "
         "send reset."
     ),
-    Reason.FENCE: "The footprint is at or outside site.fence. Move it, or its route, inside.",
+    Reason.FENCE: (
+        "The footprint, with three times the position's uncertainty round it, is at or outside "
+        "site.fence. Move it, or its route, inside, or restore the position."
+    ),
     Reason.LOW_BATTERY: "The battery is at {:.1f} V, under limits.battery_v. Charge it and reset.",
     Reason.PROTECTIVE_STOP: "The protective stop is, or was, active. Clear the way and resume.",
     Reason.MANUAL_ENDED: "Manual commands stopped coming. Send more, or start or rejoin a route.",
@@ -207,8 +225,8 @@ TEXTS = {
     Reason.MANEUVER_DONE: "The maneuver ran to its end.",
     Reason.THRESHOLD_REACHED: "The maneuver ended at its threshold of {:.2f} g.",
     Reason.SPEED_NOT_REACHED: (
-        "The speed did not settle for the maneuver, and was {:.2f} m/s. Try a lower one, or "
-        "smoother ground."
+        "The speed did not settle for the maneuver, and was {:.2f} m/s. Try a lower one or "
+        "smoother ground, and lift any limit_speed."
     ),
 }
 

@@ -90,6 +90,7 @@ class Inputs(Protocol):
     estop: bool
     operator_lost: bool  # the process that carries stop commands has gone quiet
     broker_lost: bool  # for longer than the settings allow
+    id_clash: bool  # another service answers to this vehicle's id
     observing: bool  # something else drives, so the step's commands say nothing of the motion
 
 
@@ -124,6 +125,7 @@ class Outputs(Protocol):
     ground_rpy_rad: Three
     contacts_m: Four  # front left, front right, rear left, rear right
     twist_m: float
+    slope_doubt_rad: float  # what the slope limits add for an IMU that is not calibrated
 
     rear_compliance_rad_per_g: float
     steering_offset_rad: float

@@ -65,6 +65,7 @@ def _report_pose(parameters: Parameters, state: State, outputs: Outputs) -> None
         outputs.ground_rpy_rad[axis] = angle_rad
     for wheel in range(4):
         outputs.contacts_m[wheel] = ground.contacts_m[wheel]
+    outputs.slope_doubt_rad = ground.doubt_rad
     outputs.twist_m, outputs.on_map = ground.twist_m, ground.on_map
     outputs.speed_m_s, outputs.side_speed_m_s = estimate.speed_m_s, estimate.side_speed_m_s
     outputs.position_sigma_m = position_sigma_m(parameters, estimate)

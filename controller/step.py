@@ -3,7 +3,12 @@
 from math import isfinite
 
 from config.layout import Floats, Table
-from controller.chassis.ackermann import allocate, commanded_curvature_per_m, forget_steering
+from controller.chassis.ackermann import (
+    allocate,
+    commanded_curvature_per_m,
+    forget_steering,
+    recall_steering,
+)
 from controller.chassis.payload import carry
 from controller.estimation.estimator import run_estimator, take_pose
 from controller.estimation.pose import Pose
@@ -23,7 +28,7 @@ from controller.state import State
 from controller.steering.steer import steer
 from controller.supervision.modes import set_mode
 from controller.supervision.monitors import run_monitors
-from controller.supervision.supervisor import supervise
+from controller.supervision.supervisor import recall_orders, supervise
 
 
 @entry
@@ -47,6 +52,9 @@ def step(
 def _tick(
     parameters: Parameters, trajectory: Trajectory, state: State, inputs: Inputs, outputs: Outputs
 ) -> None:
+    if state.sensors.running_s == 0:
+        recall_orders(parameters, state.supervisor)
+        recall_steering(parameters, state.chassis)
     carry(parameters, state.supervisor.payload_kg, state.supervisor.payload_height_m)
     _note_what_was_sent(parameters, state, inputs)
     sense(parameters, state.sensors, inputs)

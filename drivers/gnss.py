@@ -14,6 +14,7 @@ from drivers.samples import Fix, Quality
 from drivers.wires import Clock, Port
 
 SENTENCES_A_POLL = 8
+BASELINE_SHARE = 0.2
 MAX_CORRECTION_BYTES = 16384
 
 # The least that a GST is believed, and what is assumed without one. Receivers flatter
@@ -104,8 +105,14 @@ class Gnss:
             case Accuracy():
                 self._accuracy, self._accuracy_arrival_s = sentence, self._arrival_s
             case Heading():
-                self._headings.add(sentence, self._arrival_s)
+                self._headings.add(self._checked(sentence), self._arrival_s)
                 self._pair_heading()
+
+    def _checked(self, heading: Heading) -> Heading:
+        """A baseline of the wrong length is a wrong solution, whatever its flags say."""
+        known_m, found_m = self._settings.baseline_m, heading.baseline_m
+        wrong = known_m and found_m and abs(found_m - known_m) > BASELINE_SHARE * known_m
+        return heading._replace(heading_rad=None) if wrong else heading
 
     def _begin_epoch(self, position: Position) -> None:
         if position.utc_s == self._void_utc_s:

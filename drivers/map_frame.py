@@ -17,17 +17,22 @@ class MapFrame:
         self._sin, self._cos = math.sin(latitude_rad), math.cos(latitude_rad)
         self._longitude_rad = math.radians(origin.longitude_deg)
         self._radial_m, self._axial_m = _in_meridian_m(latitude_rad, origin.height_m)
-        self._map_m = origin.map_m
+        self._map_m, self._height_m = origin.map_m, origin.height_m
 
     def position_m(self, place: Geodetic) -> Vector:
-        radial_m, axial_m = _in_meridian_m(place.latitude_rad, place.height_m)
+        """x and y are found at the origin's height, so they agree with a route that has none."""
+        radial_m, axial_m = _in_meridian_m(place.latitude_rad, self._height_m)
         turn_rad = place.longitude_rad - self._longitude_rad
         outward_m = radial_m * math.cos(turn_rad) - self._radial_m
         poleward_m = axial_m - self._axial_m
         return (
             self._map_m[0] + radial_m * math.sin(turn_rad),
             self._map_m[1] + self._cos * poleward_m - self._sin * outward_m,
-            self._map_m[2] + self._sin * poleward_m + self._cos * outward_m,
+            self._map_m[2]
+            + self._sin * poleward_m
+            + self._cos * outward_m
+            + place.height_m
+            - self._height_m,
         )
 
     def yaw_rad(self, place: Geodetic, heading_rad: float) -> float:

@@ -62,7 +62,9 @@ class Part(NamedTuple):
 PARTS = {
     0x68: Part(340.0, 36.53, False),  # MPU6050
     0x70: Part(333.87, 21.0, True),  # MPU6500
-    0x72: Part(333.87, 21.0, True),  # undocumented: taken for an MPU6500
+    # The MPU9250 (0x71), MPU9255 (0x73) and MPU6515 (0x74) hold an MPU6500, and the undocumented
+    # 0x72 and 0x75 are taken for one. Any of them is refused if its registers do not read back.
+    **dict.fromkeys(range(0x71, 0x76), Part(333.87, 21.0, True)),
     0x98: Part(326.8, 25.0, True),  # ICM-20689, or a copy with its id
 }
 

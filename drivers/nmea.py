@@ -2,10 +2,12 @@
 
 import math
 import re
+from enum import IntEnum
 from typing import NamedTuple
 
 from pynmeagps import calc_checksum, dmm2ddd, get_parts
 
+from drivers import ubx
 from drivers.samples import Quality
 
 GGA_FIELDS = 14  # no other sentence in use needs as many
@@ -15,8 +17,11 @@ MAX_SENTENCE_BYTES = 256  # the standard's 82 is too few for a high-precision GG
 # A talker that starts with P is proprietary: $PGRMC is no RMC. The body excludes $ and *, so
 # that a sentence cut short never swallows the next. Only a void RMC says anything new.
 SENTENCE = re.compile(
-    rb"\$[A-OQ-Z][A-Z0-9](?:GGA|RMC(?=,[0-9.]{0,16},V,)|GST|HDT|THS),"
-    rb"[ -#%%-)+-~]{0,%d}\*[0-9A-Fa-f]{2}" % (MAX_SENTENCE_BYTES - len("$GNGGA,*00"))
+    rb"\$[A-OQ-Z][A-Z0-9](?:GGA|RMC(?=,[0-9.]{0,16},V,)|GST|HDT|THS|HPR),"
+    rb"[ -#%%-)+-~]{0,%d}\*[0-9A-Fa-f]{2}"
+    % (MAX_SENTENCE_BYTES - len("$GNGGA,*00"))
+    + b"|"
+    + ubx.RELPOSNED
 )
 TIME_OF_DAY = re.compile(r"([01]\d|2[0-3])([0-5]\d)((?:[0-5]\d|60)(?:\.\d*)?)")
 QUALITIES = {quality.value: quality for quality in Quality}
@@ -50,11 +55,20 @@ class Accuracy(NamedTuple):
     sigma_m: float  # along the worse of north and east
 
 
+class Witness(IntEnum):
+    """How much a kind of message tells of its heading's quality."""
+
+    NOTHING = 0  # HDT
+    VALIDITY = 1  # THS
+    SOLUTION = 2  # HPR and RELPOSNED, which tell fixed from float
+
+
 class Heading(NamedTuple):
-    """HDT or THS."""
+    """From two antennas."""
 
     heading_rad: float | None  # clockwise from true north; None unless it was measured
-    has_status: bool
+    witness: Witness
+    baseline_m: float | None = None
 
 
 Sentence = Position | Void | Accuracy | Heading
@@ -78,7 +92,9 @@ class Scanner:
         """The next sentence of a kind in use, if the next few kilobytes hold one."""
         end = min(self._offset + SCAN_BYTES, len(self._data))
         if match := SENTENCE.search(self._data, self._offset, end):
-            self._offset = match.end()
+            # A binary frame that was cut short has run on into the next sentence.
+            torn = match[0].startswith(ubx.SYNC) and not ubx.is_whole(match[0])
+            self._offset = match.start() + 1 if torn else match.end()
             return match[0]
         self._offset = max(self._offset, end - MAX_SENTENCE_BYTES)
         self.exhausted = end == len(self._data)
@@ -90,6 +106,9 @@ def decode(text: bytes) -> Sentence | None:
 
     The library's own parser reads every field, and takes longer than all the rest of a tick.
     """
+    if text.startswith(ubx.SYNC):
+        baseline = ubx.baseline(text)
+        return baseline and Heading(baseline.heading_rad, Witness.SOLUTION, baseline.length_m)
     content, _, kind, fields, checksum = get_parts(text)
     if checksum.upper() != calc_checksum(content):
         return None
@@ -109,9 +128,12 @@ def _sentence(kind: str, fields: list[str]) -> Sentence | None:
             north_m, east_m = _number(fields[5], 0.0, 1e7), _number(fields[6], 0.0, 1e7)
             return Accuracy(_utc_s(fields[0]), max(north_m, east_m)) if north_m and east_m else None
         case "HDT":
-            return Heading(_heading_rad(fields[0]), has_status=False)
+            return Heading(_heading_rad(fields[0]), Witness.NOTHING)
+        case "HPR":
+            fixed = fields[4] == str(Quality.RTK_FIXED.value)
+            return Heading(_heading_rad(fields[1]) if fixed else None, Witness.SOLUTION)
         case _:
-            return Heading(_heading_rad(fields[0]) if fields[1] == "A" else None, has_status=True)
+            return Heading(_heading_rad(fields[0]) if fields[1] == "A" else None, Witness.VALIDITY)
 
 
 def _number(field: str | float, least: float, most: float) -> float | None:

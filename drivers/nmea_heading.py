@@ -2,7 +2,7 @@
 
 import math
 
-from drivers.nmea import Heading
+from drivers.nmea import Heading, Witness
 
 RECENT_S = 2.5  # two missed epochs at 1 Hz are not yet silence
 MAX_WAIT_S = 0.25
@@ -16,14 +16,13 @@ class Headings:
         self._change_rad: float | None = None
         self._arrival_s = -math.inf
         self._interval_s = math.inf
-        self._status_arrival_s = -math.inf
+        self._witness = Witness.NOTHING
         self._claimed = True
 
     def add(self, sentence: Heading, arrival_s: float) -> None:
-        if sentence.has_status:
-            self._status_arrival_s = arrival_s
-        elif arrival_s - self._status_arrival_s < RECENT_S:
-            return  # HDT repeats THS, but cannot say when the heading is void
+        if sentence.witness < self._witness and arrival_s - self._arrival_s < RECENT_S:
+            return  # it repeats a better message, and cannot say as well when the heading is void
+        self._witness = sentence.witness
         before_rad, self._heading_rad = self._heading_rad, sentence.heading_rad
         self._interval_s, self._arrival_s = arrival_s - self._arrival_s, arrival_s
         self._claimed = False

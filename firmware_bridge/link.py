@@ -21,6 +21,7 @@ class Link:
         self._clock = clock
         self._steering = settings.steering
         self._drive = settings.drive
+        self._battery_scale = settings.battery.scale
         self._wheel_radius_m = settings.vehicle.wheel_radius
         encoders = settings.encoders
         count_rad = math.tau / encoders.counts_per_turn
@@ -56,7 +57,7 @@ class Link:
             self._board_clock.stamp(report.clock_us, self._heard_s),
             self._left_counts * self._left_count_rad,
             self._right_counts * self._right_count_rad,
-            report.battery_mv / 1000,
+            self._battery_v(report),
             bool(report.flags & protocol.ARMED),
             bool(seen_flags & protocol.ESTOP),
             bool(seen_flags & protocol.PROTECTIVE_STOP),
@@ -75,12 +76,16 @@ class Link:
         pulse_us = self._steering.centre_us + self._steering.us_per_rad * steer_rad
         if math.isfinite(pulse_us):
             self._pulse_us = round(min(max(pulse_us, protocol.MIN_PULSE_US), protocol.MAX_PULSE_US))
-        level = drive_level(self._drive, force_n, brake, self._speed_m_s, report.battery_mv / 1000)
+        level = drive_level(self._drive, force_n, brake, self._speed_m_s, self._battery_v(report))
         drive = round(level * protocol.FULL_DRIVE)
         echo = report.boot_id, report.clock_us
         wire = encode(Arm(self._next_sequence(), *echo)) if arm else b""
         command = Command(self._next_sequence(), *echo, drive, self._pulse_us, int(brake))
         self._port.write(wire + encode(command))
+
+    def _battery_v(self, report: Report) -> float:
+        """The firmware takes its own supply for 5 V, and over USB that is nearer 4.7."""
+        return self._battery_scale * report.battery_mv / 1000
 
     def _next_sequence(self) -> int:
         self._sequence = (self._sequence + 1) % 256

@@ -39,6 +39,7 @@ class Rig:
         )
         self.engine = Engine(true.shake_m_s2, true.shake_hz, random_stream(seed, "engine"))
         self._warming_left_c = true.warming_c
+        self._battery_gain = 5.0 / world.scenario.truth.board_supply_v
         self.board = BoardEmulator(settings.encoders.counts_per_turn, random_stream(seed, "board"))
         self.receiver: ReceiverEmulator | None = None
         self.locator: LocatorEmulator | None = None
@@ -168,7 +169,8 @@ class Rig:
             counted_rad[1] += -right_rad if backwards else right_rad
         if self._build.encoders_swapped:
             counted_rad = counted_rad[::-1]
-        self.board.advance(STEP_S, counted_rad[0], counted_rad[1], self.plant.machine.battery_v)
+        read_v = self.plant.machine.battery_v * self._battery_gain
+        self.board.advance(STEP_S, counted_rad[0], counted_rad[1], read_v)
 
     def _switch(self, kind: FaultKind, on: bool) -> None:
         """For the faults that change a device, and are not just looked up as it runs."""

@@ -33,6 +33,10 @@ class Surface(Section):
     roughness_m: NotNegative = 0.0
     softness: Annotated[Number, Field(ge=0, le=0.3)] = 0.0
 
+    @property
+    def name(self) -> str:
+        return next((name for name, values in SURFACES.items() if values == dict(self)), "custom")
+
 
 SURFACES = {
     name: dict(zip(Surface.model_fields, values, strict=True))
@@ -90,6 +94,7 @@ class TrueVehicle(Section):
     wheel_sag_m: Positive = 0.03
     build: Build = Field(default_factory=Build)
     battery_v: Positive = 24.0
+    board_supply_v: Positive = 5.0  # against which the board measures the battery
     # A part from within the datasheet's limits, with or without its calibration; or noise alone.
     imu: Literal["calibrated", "uncalibrated", "perfect"] = "calibrated"
     imu_tilt_deg: tuple[Number, Number] = (0.0, 0.0)  # roll and pitch, beyond its mounting
@@ -180,6 +185,12 @@ class Scenario(Section):
 def shipped_names() -> list[str]:
     """Those that begin with _ are only there to be extended."""
     return sorted(path.stem for path in SHIPPED.glob("[!_]*.yaml"))
+
+
+def scenario_for(name: str | Path | None, config: str | Path | None) -> Scenario:
+    """With settings and no scenario, the vehicle is the user's alone, on the default's ground."""
+    scenario = load_scenario(name or "hillside")
+    return scenario.model_copy(update={"settings": {}}) if config and not name else scenario
 
 
 def load_scenario(name: str | Path) -> Scenario:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from config.layout import Record
+from config.remembered import NOTHING, Remembered
 from config.settings import Settings
 from controller.maths import Vector
 from controller.parameters import make_parameters
@@ -31,9 +32,9 @@ class Frame(NamedTuple):
 class Core:
     """Call `begin`, add whatever has arrived, then call `step`."""
 
-    def __init__(self, settings: Settings, saved_pose: Vector | None = None) -> None:
-        self.saved_pose = saved_pose
-        self.parameters = make_parameters(settings, saved_pose)
+    def __init__(self, settings: Settings, remembered: Remembered = NOTHING) -> None:
+        self.remembered = remembered
+        self.parameters = make_parameters(settings, remembered)
         self.state = Record[State](State)
         self.inputs = Record[Inputs](Inputs)
         self.outputs = Record[Outputs](Outputs)
@@ -93,9 +94,12 @@ class Core:
             inputs.command_values[:] = values
             self.autostart = self.autostart and command not in HALTING
 
-    def add_links(self, operator_lost: bool, broker_lost: bool = False) -> None:
+    def add_links(
+        self, operator_lost: bool, broker_lost: bool = False, id_clash: bool = False
+    ) -> None:
         inputs = self.inputs.fields
         inputs.operator_lost, inputs.broker_lost = operator_lost, broker_lost
+        inputs.id_clash = id_clash
 
     def mark_observing(self) -> None:
         """Tell the step that something else drives on this tick, and its commands go nowhere."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from config.route import Stop
-from controller.reasons import Caution, Reason, explain
+from controller.reasons import Caution, Reason
 from controller.records import Command, Inputs, Mode, Outputs
 from sidehill.cautions import SENTENCES
+from sidehill.readout import why_halted, why_refused
 
 WARNING_SPACING_S = 5.0
 # A dead-man, a start that waits for a fix and a service that is ending ask on every tick.
@@ -41,7 +42,7 @@ class EventWatch:
             self._order = self._order if inputs.command else (-1, -1)
             mode, (_, why) = (
                 Mode(outputs.mode).name.lower(),
-                explain(outputs.reason, outputs.reason_value),
+                why_halted(outputs),
             )
             events.append(Event(outputs.t_s, "mode", mode, f"{mode}: {why}" if why else mode))
         if outputs.stop != self._stop and 0 < outputs.stop <= len(self.stops):
@@ -66,6 +67,6 @@ class EventWatch:
 
 def _command(inputs: Inputs, outputs: Outputs) -> Event:
     name = Command(inputs.command).name.lower()
-    _, why = explain(outputs.verdict, outputs.verdict_value)
+    _, why = why_refused(outputs)
     answer = "accepted." if outputs.verdict == Reason.NONE else f"refused. {why}"
     return Event(outputs.t_s, "command", name, f"{name} was {answer}")

@@ -1,17 +1,56 @@
 """A tick's records as people and other programs see them."""
 
+from math import degrees
 from typing import Any
 
-from controller.reasons import explain
+from controller.reasons import Reason, explain
 from controller.records import Mode, Outputs
 from sidehill import cautions
 
 VERSION = 1
 DECIMALS = 5
+BY_FELT_SLOPE = {Reason.TILT, Reason.ROLLOVER, Reason.TOO_STEEP, Reason.NEEDS_BRAKE}
+BY_MASS = {
+    Reason.ROUTE_TOO_STEEP,
+    Reason.ROUTE_UNFIT,
+    Reason.TOO_STEEP,
+    Reason.ROLLOVER,
+    Reason.OVERLOADED,
+    Reason.OVERSPEED,
+    Reason.STALLED,
+}
+
+
+def why_halted(outputs: Outputs) -> tuple[str, str]:
+    """The reason's code and its sentence."""
+    return _explained(outputs.reason, outputs.reason_value, outputs)
+
+
+def why_refused(outputs: Outputs) -> tuple[str, str]:
+    """The same for the verdict on this tick's command."""
+    return _explained(outputs.verdict, outputs.verdict_value, outputs)
+
+
+def _explained(reason: int, value: float, outputs: Outputs) -> tuple[str, str]:
+    """Name what the limit rested on, so that the ground is not blamed for it."""
+    code, text = explain(reason, value)
+    if reason in BY_MASS:
+        text += payload_remark(outputs.payload_kg, outputs.payload_height_m)
+    if reason in BY_FELT_SLOPE and outputs.slope_doubt_rad:
+        text += (
+            f" That includes {degrees(outputs.slope_doubt_rad):.1f}° for an IMU that is not "
+            "calibrated: run `sidehill calibrate imu`."
+        )
+    return code, text
+
+
+def payload_remark(mass_kg: float, height_m: float) -> str:
+    told = f" That counts the payload of {mass_kg:g} kg at {height_m:g} m, from set_payload."
+    return told if mass_kg else ""
 
 
 def outcome(outputs: Outputs) -> dict[str, str]:
-    code, reason = explain(outputs.reason, outputs.reason_value)
+    code, reason = why_halted(outputs)
     return {"mode": Mode(outputs.mode).name.lower(), "reason_code": code, "reason": reason}
 
 

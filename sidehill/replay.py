@@ -49,12 +49,7 @@ def open_log(
             raise InputError(
                 f"{path}: its settings are damaged, or are a newer release's."
             ) from None
-        playback = Playback(log, recorded, load_settings(config, overrides, base))
-        yield playback
-    if not playback.ticks:
-        damaged = DAMAGED in log.warnings
-        cause = "has lost its route or state to damage" if damaged else "ends before its first tick"
-        raise InputError(f"{path}: {cause}, so there is nothing to replay.")
+        yield Playback(log, recorded, load_settings(config, overrides, base))
 
 
 def play(
@@ -84,6 +79,12 @@ def play(
                 advance(source.share_done)
             elif isinstance(item, Event) and item.kind in ("notice", "gap", "arrival"):
                 trace.note(item.t_s, item.text)
-    if wanted.report and source.ticks:
+        if not source.ticks:  # before an earlier --out is replaced
+            damaged = DAMAGED in source.notes
+            cause = (
+                "has lost its route or state to damage" if damaged else "ends before its first tick"
+            )
+            raise InputError(f"{name}: {cause}, so there is nothing to replay.")
+    if wanted.report:
         write_replay_report(wanted.report, trace, name, source)
     return doubts

@@ -8,6 +8,8 @@ from config.route_file import read_route, read_route_and_origin
 from config.settings import Settings
 from config.terrain import Grid
 from config.terrain_file import read_terrain
+from controller.chassis.payload import carry
+from controller.parameters import make_parameters
 from controller.planning.prepare import Prepared, prepare
 
 
@@ -18,6 +20,14 @@ def read_offline(settings: Settings, route_file: Path) -> tuple[Settings, Route]
     """
     route, origin = read_route_and_origin(route_file, settings)
     return settings.about(origin), route
+
+
+def laden(settings: Settings, payload_kg: float, height_m: float) -> Settings:
+    """The settings of the vehicle with that payload aboard."""
+    parameters = make_parameters(settings).fields
+    carry(parameters, payload_kg, height_m)
+    body = {"mass_kg": parameters.mass_kg, "cg_height_m": parameters.cg_height_m}
+    return settings.model_copy(update={"body": settings.body.model_copy(update=body)})
 
 
 def prepare_files(settings: Settings, route_file: Path, terrain_file: Path | None) -> Prepared:

@@ -4,6 +4,7 @@ from math import degrees, hypot, remainder, tau
 
 import numpy as np
 
+from config.remembered import NOTHING
 from controller.reasons import Reason
 from controller.records import Mode
 from hil.scenario import Scenario
@@ -35,15 +36,15 @@ def ramp(start_m, rise_deg, length_m=None, **more):
     return {"shape": "ramp", "start_m": start_m, "rise_deg": rise_deg, "length_m": length_m, **more}
 
 
-def simulate(route, *terrain, overrides=(), autostart=True, saved_pose=None, **scenario):
+def simulate(route, *terrain, overrides=(), autostart=True, remembered=NOTHING, **scenario):
     """With RTK, a surveyed start and no map, unless the arguments say otherwise."""
-    settings = {"position": {"source": "gnss"}}
+    settings = {"position": {"source": "gnss"}, "tyres": {"friction": 0.8}}  # as concrete has
     if scenario.get("surface") == "grass":
         settings["tyres"] = GRASS_TYRES
     start = {"surveyed": True, **scenario.pop("start", {})}
     given = {"mapped": False, "settings": settings, "start": start, **scenario}
     staged = stage(Scenario(route=route, terrain=list(terrain), **given), overrides=overrides)
-    return LockStep(staged, autostart=autostart, saved_pose=saved_pose)
+    return LockStep(staged, autostart=autostart, remembered=remembered)
 
 
 def wait(sim, duration_s):

@@ -30,10 +30,11 @@ body:
 
 tyres:
   # Slip angle for each g of side load: about 0.1 on concrete and 0.35 on grass.
-  # With fixes the rear one is learned, and the front one keeps its difference from it.
+  # With fixes the rear one is learned, and the front one keeps its difference from it. Left at
+  # this value it counts as unknown, and the position is doubted more.
   front_compliance_rad_per_g: 0.11
   rear_compliance_rad_per_g: 0.09
-  friction: 0.8           # give the worst ground that it will meet: 0.45 on dry grass
+  friction: 0.45          # of the worst ground that it will meet: dry grass. Dry concrete has 0.8
   rolling_resistance: 0.015 # 0.06 on grass
 
 steering:
@@ -58,6 +59,11 @@ brake:                    # on the rear wheels, and on unless energised
   engage_s: 0.1
   release_s: 0.1
 
+battery:
+  scale: 1                # a meter's reading over the board's: `sidehill calibrate battery`
+  empty_v: null           # at rest, for a fleet's batteryCharge. Left out, it is limits.battery_v
+  full_v: null            # likewise. Left out, it is a third more than empty
+
 encoders:                 # on the rear wheels
   counts_per_turn: 2048   # of the wheel, counting every edge
   left_reversed: false
@@ -79,10 +85,12 @@ imu:
   mounting_rpy_rad: [0, 0, 0]
   position_m: [0, 0, 0]   # from base_link
   # What the accelerometer reads on level ground, less gravity, in the chip's axes.
-  # Left at zero, slope can be wrong by 3°.
   accel_offset_m_s2: [0, 0, 0]
+  # What slope limits add to the felt slope off a map. Left out, it is 0.07 (4°) while the offset
+  # above is zero, and then 0.
+  slope_doubt_rad: null
   # The share of yaw rate that shows as roll and pitch rate. Left out, it is learned in the first
-  # turn, at the cost of a degree of slope error there. Copy it from learned.gyro_leak in `state`.
+  # turn, at the cost of a degree of slope error there, and then remembered.
   gyro_leak: null
   # The chip's temperature when the offset was measured. The service warns 10 °C away from it.
   calibrated_at_c: null
@@ -92,7 +100,7 @@ position:
   source: none
   antenna_m: [0, 0, 0.5]  # the point that fixes measure, from base_link
   # [x, y, yaw] at power-on. Left out, it is the route's first pose with no fixes, and is
-  # otherwise found from them.
+  # otherwise found from them. Neither is assumed of a vehicle that its last run left elsewhere.
   start_pose: null
 
 gnss:
@@ -101,6 +109,7 @@ gnss:
   latency_s: 0.12         # from a fix's epoch to its arrival; an error of 0.15 s is learned
   max_correction_age_s: 10
   baseline_yaw_rad: 0     # two antennas: the direction of their baseline on the vehicle
+  baseline_m: null        # its length. A RELPOSNED heading whose own is 20 % off is ignored
   heading_sigma_rad: 0.01
 
 site:
@@ -202,7 +211,9 @@ mqtt:
   vehicle_id: agv1
   state_rate_hz: 20       # up to 100
   pause_after_s: 5        # a route pauses once the broker has been lost for this long; null carries on
-  require_tick: false     # true refuses any command but a halt that does not echo a recent tick
+  # Which commands must echo a recent tick: motion, those that can lead to it; true, all but halts
+  # and load_route; false, only manual.
+  require_tick: motion
   username: null
   password_file: null     # holds the password alone. Left out, it is in SIDEHILL_MQTT_PASSWORD
   ca_file: null           # the broker's certificate authority. Left out, the system's are trusted

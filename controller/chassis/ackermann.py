@@ -137,6 +137,11 @@ def _model_servo(parameters: Parameters, estimate: Estimate, chassis: Chassis, d
 
 
 @kernel
+def recall_steering(parameters: Parameters, chassis: Chassis) -> None:
+    chassis.trim_rad = chassis.offset_rad = parameters.first_steering_offset_rad
+
+
+@kernel
 def forget_steering(chassis: Chassis) -> None:
     chassis.steer_rad = chassis.trim_rad = chassis.offset_rad = 0.0
     chassis.servo_rad = chassis.smooth_servo_rad = 0.0

@@ -61,6 +61,12 @@ def braking_m_s2(
 
 
 @kernel
+def worst_pitch_rad(ground: Ground, direction: float, felt_rad: float) -> float:
+    """The steepest descent that a felt pitch may stand for."""
+    return felt_rad + direction * ground.doubt_rad
+
+
+@kernel
 def gaining_m_s2(parameters: Parameters) -> float:
     """How fast it gathers speed, given that the target may lead it by only so much."""
     return min(parameters.accel_m_s2, MAX_LEAD_M_S / (EASE_S + parameters.drive_response_s))

@@ -7,7 +7,7 @@ from controller.estimation.gyro_check import check_gyro
 from controller.estimation.headings import follow_travel
 from controller.estimation.kalman import is_sound, keep_in_bounds
 from controller.estimation.motion import base_velocity_m_s, predict
-from controller.estimation.pose import GUESS_SIGMA_RAD, Pose, guess_heading, set_pose
+from controller.estimation.pose import GUESS_SIGMA_RAD, Pose, guess_heading, may_stand_at, set_pose
 from controller.estimation.records import Estimate, Located, Sensors, Sent, Startup
 from controller.estimation.rest import measure_gyro_bias, watch_rest
 from controller.estimation.restart import begin, forget_all, restart_if_lost
@@ -29,8 +29,9 @@ def run_estimator(
     estimate.restarted_s -= sensors.dt_s
     estimate.fixes.age_s += sensors.dt_s
     if sensors.running_s == sensors.dt_s and (parameters.has_start_pose or sent.observing):
-        start = parameters.start_pose
-        set_pose(parameters, estimate, Pose(start[0], start[1], start[2]))
+        start = Pose(parameters.start_pose[0], parameters.start_pose[1], parameters.start_pose[2])
+        if may_stand_at(parameters, start):
+            set_pose(parameters, estimate, start)
     if estimate.startup != Startup.WAITING:
         _predict_and_correct(parameters, estimate, sensors, sent, inputs)
     elif sensors.imu.seen and sensors.wheels.has_speed:

@@ -17,6 +17,8 @@ SURVEYED_SIGMA_RAD = radians(1.2)
 GUESS_SIGMA_RAD = radians(10)
 UNKNOWN_SIGMA_RAD = pi / sqrt(3)  # any heading is as likely as another
 NEAR_SAVED_POSE_M = 0.5
+SAME_PLACE_M = 0.25
+SAME_HEADING_RAD = radians(5)
 # These errors last, so the filter can neither see them nor average them away.
 WANDER_SHARE = 0.6  # of a fix's own sigma
 TILT_ERROR_RAD = radians(0.35)  # from the accelerometer's offset
@@ -33,6 +35,15 @@ class Pose(NamedTuple):
 @kernel
 def pose_of(estimate: Estimate) -> Pose:
     return Pose(estimate.x_m, estimate.y_m, estimate.yaw_rad)
+
+
+@kernel
+def may_stand_at(parameters: Parameters, pose: Pose) -> bool:
+    """Whether a pose may be assumed at power-on, given where the last run left the vehicle."""
+    saved = parameters.saved_pose
+    near = hypot(pose.x_m - saved[0], pose.y_m - saved[1]) < SAME_PLACE_M
+    same = near and abs(wrap(pose.yaw_rad - saved[2])) < SAME_HEADING_RAD
+    return not parameters.pose_lost and (same or not parameters.has_saved_pose)
 
 
 @kernel

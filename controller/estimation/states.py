@@ -5,6 +5,7 @@ from math import inf, radians
 from typing import Annotated, NamedTuple, Protocol
 
 from config.layout import Counts, Floats
+from config.remembered import Learned
 from config.settings import Settings, Tyres
 
 X, Y, YAW, PITCH, ROLL = range(5)  # of base_link
@@ -64,6 +65,19 @@ def fill_state_table(table: StateTable, settings: Settings) -> None:
     for index, row in (_motion_rows() | _gyro_rows(settings) | _other_rows(settings)).items():
         for column, value in row._asdict().items():
             getattr(table, column)[index] = value
+
+
+def start_from_learned(table: StateTable, learned: Learned) -> None:
+    for first, values in {
+        GYRO_WARMING: learned.gyro_warming_rad_s_per_c,
+        GYRO_ERROR: (*learned.gyro_leak, 1 - 1 / learned.gyro_scale),
+        WHEEL_ERROR: (learned.wheel_scale - 1,),
+        SIDE_COMPLIANCE: (learned.rear_compliance_rad_per_g,),
+        FIX_LATENCY: (learned.fix_latency_s,),
+        HEADING_OFFSET: (learned.heading_offset_rad,),
+    }.items():
+        for index, value in enumerate(values, first):
+            table.initial[index] = value
 
 
 def compliance_doubt_rad_per_g(settings: Settings) -> float:

@@ -58,6 +58,7 @@ class Prepared:
         return (
             f"The route is {self.trajectory.header[0].length_m:.1f} m long. Made smooth, it "
             f"departs from the given points by {100 * self.departure_m:.1f} cm at most."
+            + "".join(f" {note}" for note in self.route.notes)
         )
 
     @property

@@ -3,7 +3,7 @@
 from math import copysign, cos, sin
 
 from controller.chassis.grip import halting_m_s2
-from controller.estimation.pose import Pose
+from controller.estimation.pose import Pose, position_sigma_m
 from controller.estimation.records import Estimate
 from controller.jit import kernel
 from controller.maths import wrap
@@ -12,6 +12,7 @@ from controller.route.records import Ground, Station
 from controller.route.trajectory import Trajectory, offset_from, place_at
 
 ARC_STEPS = 4
+FENCE_SIGMAS = 3.0
 Point = tuple[float, float]
 
 
@@ -36,8 +37,19 @@ def stopping_m(parameters: Parameters, ground: Ground, speed_m_s: float) -> floa
 
 
 @kernel
+def fence_margin_m(parameters: Parameters, estimate: Estimate) -> float:
+    """How far the true vehicle may be from the estimated one."""
+    return FENCE_SIGMAS * position_sigma_m(parameters, estimate)
+
+
+@kernel
 def heading_out_of_fence(
-    parameters: Parameters, trajectory: Trajectory, pose: Pose, station: Station, stop_m: float
+    parameters: Parameters,
+    trajectory: Trajectory,
+    pose: Pose,
+    station: Station,
+    stop_m: float,
+    margin_m: float,
 ) -> bool:
     """Whether it is outside, or a stop of that length along the route would end there."""
     leg = trajectory.legs[station.leg]
@@ -46,8 +58,8 @@ def heading_out_of_fence(
     place = place_at(trajectory.points, leg, station.along_m + ahead_m)
     x_m = place.x_m - left_m * sin(place.heading_rad)
     y_m = place.y_m + left_m * cos(place.heading_rad)
-    inside = fits_fence(parameters, (pose.x_m, pose.y_m), pose.yaw_rad)
-    return not (inside and fits_fence(parameters, (x_m, y_m), place.heading_rad))
+    inside = fits_fence(parameters, (pose.x_m, pose.y_m), pose.yaw_rad, margin_m)
+    return not (inside and fits_fence(parameters, (x_m, y_m), place.heading_rad, margin_m))
 
 
 @kernel
@@ -59,8 +71,9 @@ def turning_out_of_fence(parameters: Parameters, estimate: Estimate, ground: Gro
     stop_m = stopping_m(parameters, ground, speed_m_s) + 0.1 * speed_m_s + 0.05
     turn_rad = stop_m * estimate.yaw_rate_rad_s / max(speed_m_s, 0.2)
     x_m, y_m, yaw_rad = estimate.x_m, estimate.y_m, estimate.yaw_rad
+    margin_m = fence_margin_m(parameters, estimate)
     for _ in range(ARC_STEPS + 1):
-        if not fits_fence(parameters, (x_m, y_m), yaw_rad):
+        if not fits_fence(parameters, (x_m, y_m), yaw_rad, margin_m):
             return True
         x_m += stop_m / ARC_STEPS * cos(yaw_rad + turn_rad / ARC_STEPS / 2)
         y_m += stop_m / ARC_STEPS * sin(yaw_rad + turn_rad / ARC_STEPS / 2)
@@ -69,7 +82,7 @@ def turning_out_of_fence(parameters: Parameters, estimate: Estimate, ground: Gro
 
 
 @kernel
-def fits_fence(parameters: Parameters, origin_m: Point, yaw_rad: float) -> bool:
+def fits_fence(parameters: Parameters, origin_m: Point, yaw_rad: float, margin_m: float) -> bool:
     """The footprint is inside if base_link is, and no part of the fence runs through it."""
     count, cosine, sine = parameters.fence_count, cos(yaw_rad), sin(yaw_rad)
     inside = count == 0
@@ -80,7 +93,7 @@ def fits_fence(parameters: Parameters, origin_m: Point, yaw_rad: float) -> bool:
         before, after = after, (east_m * cosine + north_m * sine, north_m * cosine - east_m * sine)
         if index == 0:
             continue
-        if _crosses_footprint(parameters, before, after):
+        if _crosses_footprint(parameters, before, after, margin_m):
             return False
         if (before[1] > 0) != (after[1] > 0):  # count the fence's crossings of the line ahead
             ahead_m = before[0] - before[1] * (after[0] - before[0]) / (after[1] - before[1])
@@ -89,12 +102,12 @@ def fits_fence(parameters: Parameters, origin_m: Point, yaw_rad: float) -> bool:
 
 
 @kernel
-def _crosses_footprint(parameters: Parameters, start: Point, end: Point) -> bool:
+def _crosses_footprint(parameters: Parameters, start: Point, end: Point, margin_m: float) -> bool:
     """Clips a side of the fence, in the body's frame, to the footprint's rectangle."""
     enters, leaves = 0.0, 1.0
     for axis, low_m, high_m in (
-        (0, parameters.rear_m, parameters.front_m),
-        (1, parameters.right_m, parameters.left_m),
+        (0, parameters.rear_m - margin_m, parameters.front_m + margin_m),
+        (1, parameters.right_m - margin_m, parameters.left_m + margin_m),
     ):
         span_m = end[axis] - start[axis]
         span_m = span_m if span_m != 0 else 1e-12

@@ -127,6 +127,8 @@ def follow_ground(
         ground.contacts_m[wheel] = contacts_m[wheel]
     ground.height_m, ground.roll_rad, ground.pitch_rad, ground.twist_m = stance
     ground.map_error_rad = low_pass(ground.map_error_rad, error_rad, dt_s, MAP_ERROR_LAG_S)
+    vouched = ground.on_map and not map_disagrees(ground)
+    ground.doubt_rad = 0.0 if vouched else parameters.slope_doubt_rad
     _smooth_slope(parameters, ground, estimate, dt_s)
     _measure_roughness(parameters, ground, estimate, dt_s)
 

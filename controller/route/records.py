@@ -29,6 +29,7 @@ class Ground(Protocol):
     pitch_rad: float
     twist_m: float
     map_error_rad: float
+    doubt_rad: float  # how far the felt slope may be out. On a map, the route check knows it
     smooth_pitch_rad: float
     smooth_roll_rad: float
     smooth_side_load_g: float

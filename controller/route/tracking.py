@@ -2,7 +2,7 @@
 
 from math import inf
 
-from controller.estimation.pose import Pose
+from controller.estimation.pose import Pose, may_stand_at
 from controller.estimation.records import Estimate, Located
 from controller.jit import kernel
 from controller.parameters import Parameters, Source
@@ -33,12 +33,18 @@ def take_route(trajectory: Trajectory, tracking: Tracking, number: int, at_stop:
 def assumed_pose(
     parameters: Parameters, trajectory: Trajectory, tracking: Tracking, estimate: Estimate
 ) -> tuple[Pose, Located]:
-    """With no fixes and no pose given, the vehicle stands at the start of its first route."""
+    """With no fixes and no pose given, the vehicle stands at the start of its first route.
+
+    That is not assumed of one that the last run left elsewhere.
+    """
     unplaced = parameters.source == Source.NONE and estimate.located == Located.NOWHERE
-    if not (unplaced and tracking.route_changed and len(trajectory.legs) > 0):
+    if parameters.has_start_pose or not (
+        unplaced and tracking.route_changed and len(trajectory.legs) > 0
+    ):
         return Pose(0.0, 0.0, 0.0), Located.NOWHERE
     start = trajectory.points[0]
-    return Pose(start.x_m, start.y_m, start.heading_rad), Located.HEADING_GIVEN
+    pose = Pose(start.x_m, start.y_m, start.heading_rad)
+    return pose, Located.HEADING_GIVEN if may_stand_at(parameters, pose) else Located.NOWHERE
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Learns the mass and drag that the motor feels, for the feed-forward and never for a limit.
+"""Learns the mass and drag that the motor feels, for the feed-forward and to notice an overload.
 
 The motor's force is mass times what the accelerometer reads along the nose, plus drag. That is a
 straight line, fitted by a two-state Kalman filter.
@@ -18,7 +18,7 @@ LAG_S = 0.3
 USUAL_LAG_S = 4.0
 TELLING_M_S2 = 0.2
 LEARNING_SPEED_M_S = 0.1
-LIGHTEST, HEAVIEST = 0.4, 2.5  # of the mass in the settings
+LIGHTEST, HEAVIEST = 0.4, 3.0  # of the mass in the settings
 MAX_DRAG_G = 0.3
 
 

@@ -8,6 +8,7 @@ from controller.chassis.grip import (
     halting_m_s2,
     spare_grip_m_s2,
     speed_limit_m_s,
+    worst_pitch_rad,
 )
 from controller.estimation.fixes import fixes_in_doubt
 from controller.estimation.records import Located
@@ -99,8 +100,9 @@ def _felt_limit_m_s(
 ) -> float:
     """What the ground calls for as it is met, and the plan could not know."""
     ground, direction = state.ground, state.supervisor.direction
+    pitch_rad = worst_pitch_rad(ground, direction, ground.smooth_pitch_rad)
     limit_m_s = speed_limit_m_s(
-        parameters, direction, ground.smooth_roll_rad, ground.smooth_pitch_rad, here.curvature_per_m
+        parameters, direction, ground.smooth_roll_rad, pitch_rad, here.curvature_per_m
     )
     prudent_m_s = accurate_m_s(parameters, trajectory, state, here.speed_m_s)
     if not here.mapped or map_disagrees(ground):
@@ -126,7 +128,7 @@ def _limit_on_plane_m_s(parameters: Parameters, trajectory: Trajectory, state: S
     tracking, ground, leg = state.tracking, state.ground, trajectory.legs[state.tracking.leg]
     # A descent that steepens may pass what the brake holds, and only a slow vehicle stops short.
     trend_rad = clamp(pitch_trend_rad_per_m(ground) * TREND_REACH_M, MAX_TREND_RAD)
-    steeper_rad = ground.smooth_pitch_rad + trend_rad
+    steeper_rad = worst_pitch_rad(ground, leg.direction, ground.smooth_pitch_rad + trend_rad)
     limit_m_s = max(
         speed_limit_m_s(parameters, leg.direction, ground.smooth_roll_rad, steeper_rad, 0.0),
         WARY_M_S,
@@ -136,8 +138,9 @@ def _limit_on_plane_m_s(parameters: Parameters, trajectory: Trajectory, state: S
         place = place_at(trajectory.points, leg, tracking.along_m + ahead_m)
         contacts_m = contacts_on_plane(parameters, state.estimate, 0.0, place.heading_rad)
         stance = stance_on(parameters, contacts_m)
+        pitch_rad = worst_pitch_rad(ground, leg.direction, stance.pitch_rad)
         there_m_s = speed_limit_m_s(
-            parameters, leg.direction, stance.roll_rad, stance.pitch_rad, place.curvature_per_m
+            parameters, leg.direction, stance.roll_rad, pitch_rad, place.curvature_per_m
         )
         limit_m_s = min(limit_m_s, sqrt(there_m_s**2 + 2 * parameters.accel_m_s2 * ahead_m))
     return limit_m_s

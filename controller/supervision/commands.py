@@ -7,7 +7,7 @@ from controller.jit import kernel
 from controller.parameters import Parameters
 from controller.reasons import CLEAR, Finding, Reason
 from controller.records import Command, Inputs, Mode
-from controller.route.fence import fits_fence
+from controller.route.fence import fence_margin_m, fits_fence
 from controller.route.trajectory import Trajectory
 from controller.speed.records import Phase
 from controller.state import State
@@ -105,7 +105,9 @@ def _reason_not_to_maneuver(
     if finding[0] != Reason.NONE:
         return finding
     pose = pose_of(estimate)
-    if not fits_fence(parameters, (pose.x_m, pose.y_m), pose.yaw_rad):
+    if not fits_fence(
+        parameters, (pose.x_m, pose.y_m), pose.yaw_rad, fence_margin_m(parameters, estimate)
+    ):
         return Reason.FENCE, 0.0
     if not (0 < speed_m_s <= parameters.max_speed_m_s and abs(side) == 1):
         return Reason.BAD_VALUE, 0.0

@@ -1,7 +1,7 @@
 """Driving by hand, as a dead-man: it goes only for as long as commands keep coming."""
 
 from controller.chassis.ackermann import geometric_curvature_per_m
-from controller.chassis.grip import speed_limit_m_s
+from controller.chassis.grip import speed_limit_m_s, worst_pitch_rad
 from controller.jit import kernel
 from controller.maths import clamp
 from controller.parameters import Parameters
@@ -48,7 +48,7 @@ def manual_target_m_s(parameters: Parameters, supervisor: Supervisor, ground: Gr
         parameters,
         supervisor.direction,
         ground.smooth_roll_rad,
-        ground.smooth_pitch_rad,
+        worst_pitch_rad(ground, supervisor.direction, ground.smooth_pitch_rad),
         manual_curvature_per_m(parameters, supervisor),
     )
     return min(abs(supervisor.manual.speed_m_s), limit_m_s)

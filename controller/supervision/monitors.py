@@ -1,6 +1,6 @@
 """Runs every monitor on every tick. They only set bits: responses.py says what follows."""
 
-from math import acos, cos, degrees
+from math import acos, copysign, cos, degrees
 
 from controller.chassis.tipping import TIPPING_SHARE, tipping_share
 from controller.estimation.fixes import RTK_AGE_S, fixes_in_doubt
@@ -42,6 +42,7 @@ def _watch_signals(parameters: Parameters, state: State, inputs: Inputs) -> None
     for active, reason in (
         (sensors.board_estop, Reason.ESTOP_BUTTON),
         (inputs.estop, Reason.ESTOP_COMMAND),
+        (inputs.id_clash, Reason.ID_CLASH),
         (inputs.operator_lost, Reason.OPERATOR_LOST),
         (sensors.protective_stop, Reason.PROTECTIVE_STOP),
         (inputs.broker_lost, Reason.BROKER_LOST),
@@ -54,13 +55,15 @@ def _watch_signals(parameters: Parameters, state: State, inputs: Inputs) -> None
 
 @kernel
 def _watch_leaning(parameters: Parameters, state: State) -> None:
-    estimate = state.estimate
+    estimate, doubt_rad = state.estimate, state.ground.doubt_rad
     if estimate.startup != Startup.RUNNING:
         return
-    tilt_rad = acos(cos(estimate.roll_rad) * cos(estimate.pitch_rad))
+    tilt_rad = acos(cos(estimate.roll_rad) * cos(estimate.pitch_rad)) + doubt_rad
     if tilt_rad > parameters.max_tilt_rad:
         flag(state.monitors, (Reason.TILT, degrees(tilt_rad)))
-    share = tipping_share(parameters, state.ground.smooth_side_load_g, estimate.pitch_rad)
+    side_load_g = abs(state.ground.smooth_side_load_g) + doubt_rad
+    pitch_rad = estimate.pitch_rad + copysign(doubt_rad, estimate.pitch_rad)
+    share = tipping_share(parameters, side_load_g, pitch_rad)
     if share > TIPPING_SHARE:
         flag(state.monitors, (Reason.ROLLOVER, share))
 

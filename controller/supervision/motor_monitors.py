@@ -1,5 +1,7 @@
 """A motor or a brake that does not do as it is asked."""
 
+from math import sqrt
+
 from controller.estimation.records import Startup
 from controller.estimation.slip import acceleration_m_s2
 from controller.estimation.wheel_speed import resolution_m_s
@@ -10,7 +12,7 @@ from controller.reasons import Reason
 from controller.speed.phases import BRAKE_MARGIN
 from controller.speed.records import Phase
 from controller.state import State
-from controller.supervision.responses import Stop, flag, stop_for
+from controller.supervision.responses import Stop, flag, is_found, stop_for
 
 ARMING_S = 3.0
 UNDER_WAY_M_S = 0.2
@@ -24,6 +26,7 @@ UNANSWERED_SHARE = 0.75
 LET_GO_S = 0.7
 GAINED_M_S = 0.15
 LEAST_BRAKING_M_S2 = 0.4
+OVERLOAD = 2.3  # it rides through twice its mass, to which the turning parts add
 
 
 @kernel
@@ -34,6 +37,7 @@ def watch_motor(parameters: Parameters, state: State) -> None:
         flag(monitors, (Reason.NOT_ARMED, 0.0))
     speed_m_s = state.supervisor.direction * state.estimate.speed_m_s
     if drive.phase == Phase.ROLLING:
+        _watch_mass(parameters, state)
         _watch_direction(parameters, state, speed_m_s)
         _watch_progress(parameters, state, speed_m_s)
         _watch_speed(parameters, state, speed_m_s)
@@ -84,6 +88,7 @@ def _missing_share(parameters: Parameters, state: State) -> float:
     telling = (
         drive.phase_s > parameters.brake_release_s + 0.2
         and not (parameters.board_holds_speed or lacks_grip)
+        and not is_found(state.monitors, Reason.OVERLOADED)
         and abs(asked_m_s2) > telling_m_s2
         and not (asked_m_s2 > 0 and gained_m_s2 > GATHERING_M_S2)
     )
@@ -102,6 +107,14 @@ def _watch_speed(parameters: Parameters, state: State, speed_m_s: float) -> None
     if over_target or speed_m_s > 1.15 * parameters.max_speed_m_s + 0.1:
         let_go = monitors.let_go_s > 0  # then that is the cause
         flag(monitors, (Reason.NO_TRACTION, 0.0) if let_go else (Reason.OVERSPEED, speed_m_s))
+
+
+@kernel
+def _watch_mass(parameters: Parameters, state: State) -> None:
+    """Every slope limit rests on the stated mass."""
+    load = state.drive.load
+    if load.mass_kg - 2 * sqrt(load.mass_variance) > OVERLOAD * parameters.mass_kg:
+        flag(state.monitors, (Reason.OVERLOADED, load.mass_kg))
 
 
 @kernel

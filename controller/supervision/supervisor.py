@@ -56,6 +56,16 @@ def supervise(
 
 
 @kernel
+def recall_orders(parameters: Parameters, supervisor: Supervisor) -> None:
+    """Take up the payload, the speed limit and any e-stop of the last run."""
+    supervisor.payload_kg = parameters.first_payload_kg
+    supervisor.payload_height_m = parameters.first_payload_height_m
+    supervisor.speed_limit_m_s = parameters.first_speed_limit_m_s
+    if parameters.left_in_estop:
+        set_mode(supervisor, Mode.ESTOP, (Reason.ESTOP_COMMAND, 0.0))
+
+
+@kernel
 def _drop_route(supervisor: Supervisor) -> None:
     supervisor.lap, supervisor.at_stop = 0, False
     if supervisor.mode in (Mode.DRIVING.value, Mode.PAUSED.value, Mode.ARRIVED.value):

@@ -57,8 +57,9 @@ void board_start(void)
     TCCR0B = _BV(CS01) | _BV(CS00);
     OCR0A = 249;
     TIMSK0 = _BV(OCIE0A);
+    TCCR1A = _BV(WGM11); /* the mode first: ICR1 can be written only once it is the top */
+    TCCR1B = _BV(WGM13) | _BV(WGM12);
     ICR1 = 39999; /* the servo: 50 Hz, in steps of 0.5 us */
-    TCCR1A = _BV(WGM11);
     TCCR1B = _BV(WGM13) | _BV(WGM12) | _BV(CS11);
     TCCR2A = _BV(WGM21) | _BV(WGM20); /* the motor: 7.8 kHz, in 256 steps */
     TCCR2B = _BV(CS21);

@@ -66,7 +66,7 @@ class Model(NamedTuple):
 MODELS = {
     0x68: Model(1024, 0x40, 340.0, 36.53, False),
     0x70: Model(512, 0x01, 333.87, 21.0, True),
-    0x72: Model(512, 0x01, 333.87, 21.0, True),
+    **dict.fromkeys((0x71, 0x72, 0x73, 0x74, 0x75), Model(512, 0x01, 333.87, 21.0, True)),
     0x98: Model(512, 0x40, 326.8, 25.0, True),
 }
 

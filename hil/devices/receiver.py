@@ -170,7 +170,11 @@ class _Patch:
         self.centre_m = centre_m
         probes_m = np.add(centre_m, np.vstack([np.zeros(3), np.eye(3)]))
         site = (origin.latitude_deg, origin.longitude_deg, origin.height_m)
-        places = np.array(pymap3d.enu2geodetic(*probes_m.T, *site))
+        # The map's x and y are those of the level surface through the origin, which curves away.
+        east_m, north_m, up_m = probes_m.T
+        sunk_m = origin.height_m - pymap3d.enu2geodetic(east_m, north_m, 0 * up_m, *site)[2]
+        places = np.array(pymap3d.enu2geodetic(east_m, north_m, sunk_m, *site))
+        places[2] += up_m - sunk_m
         places[1] = np.unwrap(places[1], period=360)
         self._place = places[:, 0]
         self._per_metre = places[:, 1:] - places[:, :1]

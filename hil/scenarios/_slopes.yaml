@@ -2,6 +2,7 @@
 # differently against the tick, the fixes and the drivers' checks.
 settings:
   position: {source: gnss}
+  tyres: {friction: 0.8} # as the concrete has
   limits: {accel_m_s2: 0.5}
 route:
   - {length_m: 9}

@@ -1,5 +1,6 @@
 description: An indoor shuttle over a ramp and back, with a marker's pose every 10 m.
 settings:
+  tyres: {friction: 0.8}
   position: {source: external}
 terrain:
   - {shape: ramp, start_m: 8, length_m: 5, rise_deg: 8}

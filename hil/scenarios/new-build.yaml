@@ -1,7 +1,6 @@
 description: A vehicle fresh from the bench and not yet calibrated, in a grass yard with RTK.
 settings:
   # The tyres' compliance is left at the default, which is for concrete.
-  tyres: {friction: 0.45}
   imu: {position_m: [0.2, 0, 0.15]}
   position: {source: gnss, antenna_m: [0.1, 0, 0.5]}
 surface: grass

@@ -1,5 +1,6 @@
 description: A level concrete yard with RTK, as for the slowly increasing steer.
 settings:
+  tyres: {friction: 0.8}
   position: {source: gnss}
 start: {surveyed: true}
 route:

@@ -1,7 +1,9 @@
 """The command line. Each command imports its work when it runs, so that --help is instant."""
 
+import io
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -56,9 +58,29 @@ app.add_typer(route.app)
 app.add_typer(maneuver.app)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"sidehill {version('sidehill')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # Numba's compiler can swallow a KeyboardInterrupt. The live service sets its own handler.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a locale may lack ° or a letter of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 class Choice(StrEnum):
     ALL = "all"
+    BATTERY = "battery"
     IMU = "imu"
     WHEELS = "wheels"
     STEERING = "steering"
@@ -39,8 +40,10 @@ class Choice(StrEnum):
 class Keyboard:
     """The person at the terminal."""
 
-    def __init__(self, tell: Callable[[str], None], mass_kg: float | None) -> None:
-        self._tell, self._mass_kg = tell, mass_kg
+    def __init__(
+        self, tell: Callable[[str], None], mass_kg: float | None, volts: float | None
+    ) -> None:
+        self._tell, self._mass_kg, self._volts = tell, mass_kg, volts
 
     def agrees(self) -> bool:
         return self._line("Go ahead? [y/N]", "or give --yes").lower() in ("y", "yes")
@@ -53,6 +56,9 @@ class Keyboard:
 
     def weigh_kg(self, request: str) -> float:
         return self._mass_kg or self._number(request, "kg", "or give --mass")
+
+    def measure_v(self, request: str) -> float:
+        return self._volts or self._number(request, "v", "or give --volts")
 
     def _number(self, request: str, unit: str, otherwise: str) -> float:
         while True:
@@ -83,36 +89,44 @@ def calibrate(
         float | None,
         typer.Option(metavar="KG", min=0.1, callback=finite, help="Its weighed mass, for drive."),
     ] = None,
+    volts: Annotated[
+        float | None,
+        typer.Option(metavar="V", min=1, callback=finite, help="A meter's reading, for battery."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Move without asking first.")] = False,
     config: Config = None,
     overrides: Overrides = None,
     as_json: Json = False,
 ) -> None:
-    """Measure the IMU, wheels, steering, tyres and drive, and keep that beside the settings."""
+    """Measure the battery, IMU, wheels, steering, tyres and drive, and keep the results."""
     from sidehill.commissioning.calibration.session import STEPS, Session
 
     if not sim and (config is None or seed is not None):
         raise InputError(
             "--seed goes with --sim." if config else "Give --config FILE: the results go beside it."
         )
-    if sim and mass:
-        raise InputError("--mass is for a real vehicle. A simulated one is weighed for you.")
+    if sim and (mass or volts):
+        raise InputError(
+            "--mass and --volts are for a real vehicle. A simulated one is measured for you."
+        )
     scenario = scenario_under(config, sim) if sim else None
     if scenario and seed is not None:
         scenario = scenario.model_copy(update={"seed": seed})
     with ExitStack() as stack:
         file = config or Path(stack.enter_context(TemporaryDirectory())) / "agv.yaml"
         if config is None:
-            file.touch()
+            file.write_text("version: 1\n")
         tell = stack.enter_context(telling())
-        keyboard = Keyboard(tell, mass)
+        keyboard = Keyboard(tell, mass, volts)
         session = Session(file, overrides or (), tell, keyboard, scenario, tape)
         if obstacle := session.obstacle(step):
             raise InputError(f"{step} cannot be calibrated. {obstacle}")
         with compiling():
             session.prepare()
         steps: dict[str, dict[str, Any]] = {}
-        for name in STEPS if step == Choice.ALL else [step.value]:
+        # With --yes there may be nobody to read a meter.
+        every = [name for name in STEPS if name != "battery" or volts or sim or not yes]
+        for name in every if step == Choice.ALL else [step.value]:
             steps[name] = _attempt(session, name, keyboard.agrees if not (yes or sim) else None)
             if not as_json:
                 print("\n  ".join(_lines(name, steps[name])), flush=True)
@@ -130,6 +144,7 @@ def calibrate(
 
 def _attempt(session: "Session", name: str, agrees: Callable[[], bool] | None) -> dict[str, Any]:
     from sidehill.commissioning.calibration.result import HaltedError, PoorFitError
+    from sidehill.commissioning.calibration.session import UnsavedError
 
     if obstacle := session.obstacle(name):
         return {"outcome": "skipped", "reason": obstacle}
@@ -143,6 +158,15 @@ def _attempt(session: "Session", name: str, agrees: Callable[[], bool] | None) -
         return {"outcome": "halted", "reason": str(error)}
     except PoorFitError as error:
         return {"outcome": "refused", "reason": str(error)}
+    except UnsavedError as error:
+        settings = [f"{key}: {value}" for key, value in error.step.values.items()]
+        findings = [*map(str, result.findings), "To keep it, put these in the settings:", *settings]
+        return {
+            "outcome": "unsaved",
+            "reason": str(error),
+            "findings": findings,
+            **error.step.model_dump(),
+        }
     findings = [*map(str, result.findings), *result.notes]
     return {"outcome": "calibrated", "reason": "", "findings": findings, **kept.model_dump()}
 

@@ -65,17 +65,23 @@ def show(result: Mapping[str, object], as_json: bool, *lines: str) -> None:
     print(json.dumps(result) if as_json else "\n".join(line for line in lines if line))
 
 
+def wrote(path: Path, as_json: bool) -> None:
+    """Files are written after the result is shown, so that a full disk cannot cost the result."""
+    if not as_json:
+        print(f"wrote {typer.format_filename(path)}")
+
+
 def tell(message: str) -> None:
     """Progress goes to stderr, and leaves stdout to the result."""
     typer.echo(message, err=True)
 
 
-def scenario_under(config: Path | None, name: str) -> "Scenario":
+def scenario_under(config: Path | None, name: str | None) -> "Scenario":
     """A whole settings file replaces the vehicle that a scenario was written for, so say so."""
     from config.loading import overruled
-    from hil.scenario import load_scenario
+    from hil.scenario import scenario_for
 
-    scenario = load_scenario(name)
+    scenario = scenario_for(name, config)
     if config and (keys := overruled(scenario.settings, config)):
         tell(f"{config} overrules the scenario's {', '.join(keys)}.")
     return scenario

@@ -26,8 +26,10 @@ def cosim(
     from sidehill.simulation.cosim import converse
 
     pose = parse_pose("--start", start) if start else None
-    # A simulator's gyro is square with the body, unless the settings say otherwise.
-    settings = load_settings(config, overrides or (), {"imu": {"gyro_leak": [0, 0]}})
+    # A simulator's IMU is square with the body and has no offset, unless the settings differ.
+    settings = load_settings(
+        config, overrides or (), {"imu": {"gyro_leak": [0, 0], "slope_doubt_rad": 0}}
+    )
     settings, given = read_offline(settings, route)
     with compiling():
         prepared = prepare_named(settings, given, terrain, str(route))

@@ -78,6 +78,7 @@ def demo(
                 duration,
                 staged.world.terrain,
                 ("notice",),
+                afresh=True,
             )
             return await serve_simulated(job, staged.world, partial(display, trajectory))
 

@@ -1,14 +1,15 @@
 """`sidehill doctor`."""
 
 from collections import Counter
+from itertools import chain
 from typing import Annotated
 
 import typer
 
 from sidehill.cli.common import Config, Json, Overrides, compiling, scenario_under, show, tell
 
-HEADINGS = {"host": "This host", "vehicle": "The vehicle"}
-SIMULATED_HEADINGS = {
+HEADINGS = {"settings": "The settings", "host": "This host", "vehicle": "The vehicle"}
+SIMULATED_HEADINGS = HEADINGS | {
     "host": "This host, whose faults are only warnings with --sim",
     "vehicle": "The simulated vehicle, on stands, with a simulated person to answer",
 }
@@ -34,6 +35,7 @@ def doctor(
     from config.calibration import Subject, overriding
     from config.loading import load_settings
     from firmware_bridge.edge_rate import require_countable_edges
+    from sidehill.commissioning.doctor.old_defaults import check_old_defaults
     from sidehill.commissioning.doctor.simulated import Workshop
     from sidehill.commissioning.doctor.visit import visit_real, visit_simulated
 
@@ -47,7 +49,8 @@ def doctor(
             visit = visit_simulated(Workshop(scenario_under(config, sim), config, overrides or ()))
     say = tell if as_json else typer.echo
     checks: list[dict[str, str]] = []
-    for part, check in visit:
+    of_file = [("settings", check) for check in check_old_defaults(config)] if config else []
+    for part, check in chain(of_file, visit):
         if not checks or checks[-1]["of"] != part:
             say((HEADINGS if sim is None else SIMULATED_HEADINGS)[part])
         checks.append({"of": part, **check._asdict()})

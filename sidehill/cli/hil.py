@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from config.output import Output
 from sidehill.cli.common import Config, Json, Overrides, compiling
-from sidehill.output_file import writing
+from sidehill.outputs import JUNIT, check_outputs
 
 if TYPE_CHECKING:
     from sidehill.simulation.suite import Result
@@ -46,7 +47,7 @@ def hil(
     sweeps = [list(suite.cases(name, found[name])) for name in found if name not in skipped]
     if realtime:  # a different variation of each, in turn
         sweeps = [[sweep[5 * turn % len(sweep)]] for turn, sweep in enumerate(sweeps)]
-    _write(junit, b"")
+    check_outputs({"--junit": (junit, JUNIT)}, config)
     run, results = suite.run_in_real_time if realtime else suite.run_in_lock_step, []
     cases, console = [case for sweep in sweeps for case in sweep], Console(stderr=True)
     for case in track(cases, "Running", console=console, transient=True):
@@ -54,7 +55,6 @@ def hil(
             staged = stage(case.scenario, config=config, overrides=overrides or ())
             compile_step(staged.world.settings)
         results.append(run(case, staged))
-    _write(junit, suite.junit(results, skipped))
 
     failures = [
         f"{result.case.name} ({result.case.variant}): {'; '.join(result.shortfalls)}"
@@ -68,6 +68,9 @@ def hil(
         print(*_table(results), *(f"FAILED {line}" for line in failures), sep="\n")
         print("".join(f"skipped {name}: lock step only\n" for name in skipped), end="")
         print("{passed} passed, {failed} failed".format(**counts))
+    if junit:
+        with Output(junit, JUNIT, "--junit").binary() as file:
+            file.write(suite.junit(results, skipped))
     raise typer.Exit(1 if failures else 0)
 
 
@@ -90,9 +93,3 @@ def _table(results: "list[Result]") -> list[str]:
             )
         )
     return rows
-
-
-def _write(path: Path | None, content: bytes) -> None:
-    if path:
-        with writing(path):
-            path.write_bytes(content)

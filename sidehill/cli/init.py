@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from config.errors import InputError
+from config.output import Output
 from sidehill.cli.common import Json, Overrides, show
-from sidehill.output_file import refuse_to_overwrite, writing
+from sidehill.outputs import SETTINGS
 
 
 def init(
@@ -28,18 +29,18 @@ def init(
 
     settings = first_settings(preset, vehicle, overrides or ())
     text = commented(settings)
-    with writing(file):
-        refuse_to_overwrite("init", file, vehicle)
-        if file.is_file() and not force:
-            raise InputError(
-                f"{file}: is already there. Give another name, or --force to replace it. "
-                "An Autoware file to read goes after --vehicle."
-            )
-        file.write_text(text, encoding="utf-8")
+    output = Output(file, SETTINGS, "init")
+    output.check(vehicle)
+    if file.is_file() and not force:
+        raise InputError(
+            f"{file}: is already there. Give another name, or --force to replace it. "
+            "An Autoware file to read goes after --vehicle."
+        )
+    output.write(text)
     show(
         {"file": str(file)},
         as_json,
-        f"Wrote {file}. Go through body, drive, brake, encoders and the ports in it.",
+        f"Wrote {file}. Measure each value in it that is not a comment.",
         "Autoware's file gives only dimensions. The centre of gravity is a guess from them, the "
         f"mass is {settings.body.mass_kg:g} kg and the brake {settings.brake.max_force_n:g} N."
         if vehicle

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from config.errors import InputError
+from config.output import Output
 from sidehill.cli.common import Config, Json, Overrides, RouteFile, TerrainFile, show, tell
-from sidehill.output_file import refuse_to_overwrite, writing
+from sidehill.outputs import UNIT
 
 UNITS = Path("/etc/systemd/system")
 
@@ -42,9 +43,7 @@ def install_service(
     user = service_user(user)
     unit = unit_text(settings, user, [*options, *(f"--set={text}" for text in overrides or ())])
     if out:
-        with writing(out):
-            refuse_to_overwrite("--out", out, *files.values())
-            out.write_text(unit, encoding="utf-8")
+        Output(out, UNIT, "--out").write(unit)
     notes, commands = things_to_mend(settings, user), _commands(out or Path("sidehill.service"))
     advice = "\n  ".join(
         [f"{f'Wrote {out}' if out else 'Save it as sidehill.service'}. Then:", *commands]

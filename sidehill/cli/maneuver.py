@@ -73,13 +73,15 @@ def sis(
     from sidehill.commissioning.sis import SlowlyIncreasingSteer
     from sidehill.commissioning.understeer import fit_understeer
     from sidehill.core import compile_step
+    from sidehill.outputs import LOG, MANEUVER, REPORT, check_outputs
     from sidehill.reports.sis_report import write_sis_report
     from sidehill.service.devices import require_devices
     from sidehill.simulation.staging import stage
 
     if sim is None and (log or seed is not None):
         raise InputError("--log and --seed go with --sim. A vehicle always records, in log.dir.")
-    _check_outputs(out, report, log, config, Path(sim) if sim else None)
+    wanted = {"--out": (out, MANEUVER), "--report": (report, REPORT), "--log": (log, LOG)}
+    check_outputs(wanted, config, Path(sim) if sim else None)
     chosen = {
         "speeds": speed or None,
         "direction": direction,
@@ -141,28 +143,6 @@ def _threshold(stop_at: str | None) -> dict[str, Any]:
     if stop_at.lower() == "off":
         return {"stop_at_threshold": False}
     return {"stop_at_threshold": True, "threshold_g": stop_at.lower().removesuffix("g").strip()}
-
-
-def _check_outputs(
-    out: Path | None, report: Path | None, log: Path | None, *inputs: Path | None
-) -> None:
-    """Before it drives, so that no run is lost for want of a place to write."""
-    from sidehill.output_file import refuse_to_overwrite, writing
-    from sidehill.reports.destination import check_destination
-
-    paths = [path.resolve() for path in (out, report, log) if path]
-    if len(set(paths)) < len(paths):
-        raise InputError("--out, --report and --log name the same file. Give each its own.")
-    refuse_to_overwrite("--out", out, *inputs)
-    refuse_to_overwrite("--log", log, *inputs)
-    if report:
-        check_destination(report, *inputs)
-    if out:
-        with writing(out):
-            existed = out.exists()
-            out.open("a").close()
-            if not existed:
-                out.resolve().unlink()
 
 
 def _confirm(question: str) -> bool:

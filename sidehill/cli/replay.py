@@ -54,13 +54,10 @@ def replay(
 
     from config.drive_columns import CsvOptions
     from sidehill.core import compile_step
-    from sidehill.output_file import refuse_to_overwrite
+    from sidehill.outputs import REPLAYED, REPORT, check_outputs
     from sidehill.replay import Wanted, open_log, play
-    from sidehill.reports.destination import check_destination
 
-    refuse_to_overwrite("--out", out, log, config)
-    if report:
-        check_destination(report, log, config, out)
+    check_outputs({"--out": (out, REPLAYED), "--report": (report, REPORT)}, log, config)
     options = CsvOptions(
         columns or (), time_unit, accel_unit, gyro_unit, speed_unit, accel_range, gyro_range, rate
     )

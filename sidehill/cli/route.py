@@ -20,6 +20,7 @@ from sidehill.cli.common import (
     show,
     tell,
     telling,
+    wrote,
 )
 
 if TYPE_CHECKING:
@@ -41,21 +42,15 @@ def check(
 ) -> None:
     """Tell whether this vehicle can drive a route, where it cannot, and how long it takes."""
     from config.loading import load_settings
-    from sidehill.reports.destination import check_destination
+    from sidehill.outputs import REPORT, check_outputs
     from sidehill.route_check import findings, first_problems, headline, remarks
     from sidehill.routes import prepare_named, read_offline
 
-    if report:
-        check_destination(report, route, terrain, config)
+    check_outputs({"--report": (report, REPORT)}, route, terrain, config)
     settings = load_settings(config, overrides or ())
     with compiling():
         settings, given = read_offline(settings, route)
         prepared = prepare_named(settings, given, terrain, str(route))
-    if report:
-        from sidehill.reports.route_report import write_route_report
-
-        title = ", ".join(file.name for file in (route, terrain) if file)
-        write_route_report(report, title, settings, prepared)
 
     listed = first_problems(prepared, MAX_LINES)
     unlisted = len(prepared.problems) - len(listed)
@@ -69,8 +64,13 @@ def check(
         ),
         f"  and {unlisted:,} more, which --json lists" if unlisted else "",
         *remarks(prepared),
-        f"wrote {typer.format_filename(report)}" if report else "",
     )
+    if report:
+        from sidehill.reports.route_report import write_route_report
+
+        title = ", ".join(file.name for file in (route, terrain) if file)
+        write_route_report(report, title, settings, prepared)
+        wrote(report, as_json)
     raise typer.Exit(0 if prepared.drivable else 1)
 
 
@@ -173,7 +173,7 @@ def _simulated_drive(
 ) -> "Drive":
     from sidehill.commissioning.teach_operator import Operator
     from sidehill.core import compile_step
-    from sidehill.output_file import refuse_to_overwrite
+    from sidehill.outputs import ROUTE, check_outputs
     from sidehill.simulation.lockstep import LockStep
     from sidehill.simulation.staging import stage
 
@@ -181,7 +181,7 @@ def _simulated_drive(
     files = (
         Path(each) for each in (name, scenario.route, scenario.terrain) if isinstance(each, str)
     )
-    refuse_to_overwrite("--out", out, *files)
+    check_outputs({"--out": (out, ROUTE)}, *files)
     with compiling():
         staged = stage(scenario, config=config, overrides=overrides, seed=seed)
         simulation = LockStep(staged, autostart=False)

@@ -62,7 +62,8 @@ def send(
         raise typer.Exit(1) from None
     if ack:
         verdict = "accepted" if ack["accepted"] else f"refused ({ack['reason_code']})"
-        show(ack, as_json, f"{name} was {verdict}. The mode is {ack['mode']}.", ack["reason"])
+        why = ack["reason"] or ack.get("remark", "")
+        show(ack, as_json, f"{name} was {verdict}. The mode is {ack['mode']}.", why)
         raise typer.Exit(0 if ack["accepted"] else 1)
 
 
@@ -87,9 +88,7 @@ def _command(name: str, words: list[str], options: "RouteOptions") -> dict[str, 
         }
     command = command_from_words(name, words)
     try:
-        order = parse(CommandPayload, json.dumps({"tick": 0, **command}).encode()).root
+        parse(CommandPayload, json.dumps({"tick": 0, **command}).encode())
     except MalformedError as error:
         raise InputError(f"{name}: {error} See sidehill send --help.") from None
-    if unknown := command.keys() - type(order).model_fields.keys():
-        raise InputError(f"{name} has no field {', '.join(unknown)}. See sidehill send --help.")
     return command

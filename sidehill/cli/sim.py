@@ -17,13 +17,15 @@ from sidehill.cli.common import (
     compiling,
     scenario_under,
     show,
+    wrote,
 )
 
 
 def sim(
     scenario: Annotated[
-        str, typer.Argument(help="A name from `sidehill hil --list`, or a file.")
-    ] = "hillside",
+        str | None,
+        typer.Argument(help="A name from `sidehill hil --list`, or a file. Default: hillside."),
+    ] = None,
     route: RouteFile = None,
     terrain: TerrainFile = None,
     seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of all randomness.")] = None,
@@ -35,18 +37,15 @@ def sim(
 ) -> None:
     """Drive one scenario on simulated hardware, faster than real time, and score the true error."""
     from sidehill.core import compile_step
-    from sidehill.output_file import refuse_to_overwrite
+    from sidehill.outputs import LOG, REPORT, check_outputs
     from sidehill.readout import outcome
-    from sidehill.reports.destination import check_destination
     from sidehill.reports.simulated import SimulationReport
     from sidehill.simulation.lockstep import LockStep
     from sidehill.simulation.recording import recording
     from sidehill.simulation.staging import stage
 
-    inputs = Path(scenario), route, terrain, config
-    refuse_to_overwrite("--log", log, *inputs)
-    if report:
-        check_destination(report, log, *inputs)
+    inputs = Path(scenario or "hillside"), route, terrain
+    check_outputs({"--log": (log, LOG), "--report": (report, REPORT)}, *inputs, config)
     with compiling():
         staged = stage(
             scenario_under(config, scenario),
@@ -63,11 +62,9 @@ def sim(
     with recording(simulation, log) if log else nullcontext():
         simulation.run(reporter.add_tick if report else lambda: None)
     wall_time_s = perf_counter() - began_s
-    if report:
-        names = ", ".join(Path(given).name for given in (scenario, route, terrain) if given)
-        reporter.write(report, f"{names}, seed {staged.world.seed}")
 
     score, ending = simulation.rig.score, outcome(simulation.outputs)
+    source, surface = staged.world.settings.position.source, staged.world.scenario.surface.name
     result = {
         **ending,
         "max_cross_track_m": score.tally.max_cross_track_m,
@@ -77,6 +74,8 @@ def sim(
         "sim_time_s": round(simulation.rig.t_s, 2),
         "wall_time_s": round(wall_time_s, 3),
         "seed": staged.world.seed,
+        "position_source": source,
+        "surface": surface,
     }
     show(
         result,
@@ -86,7 +85,13 @@ def sim(
         ending["reason"],
         f"true cross-track error: {100 * score.tally.max_cross_track_m:.1f} cm at most, "
         f"{100 * score.rms_cross_track_m:.1f} cm RMS",
+        f"position source: {source}; surface: {surface}",
         staged.prepared.summary,
-        *(f"wrote {typer.format_filename(path)}" for path in (log, report) if path),
     )
+    if log:
+        wrote(log, as_json)
+    if report:
+        names = ", ".join(given.name for given in inputs if given)
+        reporter.write(report, f"{names}, seed {staged.world.seed}")
+        wrote(report, as_json)
     raise typer.Exit(0 if ending["mode"] == "arrived" else 1)

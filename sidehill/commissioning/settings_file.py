@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,21 @@ from config.settings import Settings
 
 PRESETS = Path(config.__file__).parent / "presets"
 COMMENTED = PRESETS / "agv.yaml"
+KEY = re.compile(r"( *)(\w+):( +[^#\s])?")
+MEASURED = (
+    "version",
+    "vehicle",
+    "body.mass_kg",
+    "body.cg_ahead_m",
+    "body.cg_height_m",
+    "drive.max_force_n",
+    "brake.max_force_n",
+    "encoders.counts_per_turn",
+)
 HEADER = """\
 # Settings for sidehill: pass this file with --config, and check them with `sidehill doctor`.
-# A key that is left out takes its default. Units are SI and radians.
+# Measure each value that is not a comment. The comments show the defaults: take the # off to
+# change one. Units are SI and radians.
 # base_link is on the ground under the rear axle's centre: x forward, y left, z up.
 """
 
@@ -57,17 +70,35 @@ def commented(settings: Settings) -> str:
     yaml.Representer, yaml.width = _Representer, 4096
     text = COMMENTED.read_text(encoding="utf-8")
     document = yaml.load(text[text.index("\nversion:") + 1 :])
-    _fill_in(document, settings.model_dump(mode="json"), Settings().model_dump(mode="json"))
+    changed = _fill_in(
+        document, settings.model_dump(mode="json"), Settings().model_dump(mode="json")
+    )
     written = io.StringIO()
     yaml.dump(document, written)
-    return HEADER + written.getvalue()
+    return HEADER + "".join(_defaults_as_comments(written.getvalue(), (*MEASURED, *changed)))
 
 
-def _fill_in(document: Any, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+def _defaults_as_comments(text: str, live: tuple[str, ...]) -> Iterator[str]:
+    """A default that is not spelled out follows later releases."""
+    path: list[str] = []
+    for line in text.splitlines(keepends=True):
+        if match := KEY.match(line):
+            indent, name, has_value = match.groups()
+            path[len(indent) // 2 :] = [name]
+            if has_value and not f"{'.'.join(path)}.".startswith(tuple(f"{key}." for key in live)):
+                line = f"{indent}#{line.lstrip()}"
+        yield line
+
+
+def _fill_in(document: Any, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> list[str]:
+    """Returns the keys that differ from their defaults."""
+    changed = []
     for key, value in values.items():
         if value == defaults[key]:
             continue
         if isinstance(value, dict) and defaults[key]:
-            _fill_in(document[key], value, defaults[key])
+            changed += [f"{key}.{name}" for name in _fill_in(document[key], value, defaults[key])]
         else:
             document[key] = value
+            changed.append(key)
+    return changed

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from config.layout import Table
+from config.output import Output
 from controller.records import ManeuverPhase
 from sidehill.commissioning.sis import Run, SlowlyIncreasingSteer
 from sidehill.commissioning.understeer import Fit
-from sidehill.output_file import writing
+from sidehill.outputs import MANEUVER
 
 TOO_LITTLE = "Too little was driven in the linear range for a gradient."
 SLOWER = "Give a lower --rate, or more --amplitude."
@@ -67,7 +68,7 @@ def meaning(fit: Fit, runs: Sequence[Run]) -> str:
 
 
 def write_ticks(path: Path, runs: Sequence[Run]) -> None:
-    with writing(path), path.open("w", newline="") as file:
+    with Output(path, MANEUVER, "--out").text() as file:
         writer = csv.writer(file)
         for number, run in enumerate(runs, 1):
             columns = _columns(run.ticks)

@@ -116,9 +116,8 @@ class _Listener:
         """`state` gives each place both on the map and on the globe."""
         if origin is None or (state := self._on_earth) is None:
             return False
-        height_m = origin.height_m + state.position_m[2] - origin.map_m[2]
         degrees = np.array([[state.longitude_deg, state.latitude_deg]])
-        place_m = map_from_degrees(origin, degrees, np.array([height_m]))[0]
+        place_m = map_from_degrees(origin, degrees)[0]
         return dist(place_m, state.position_m[:2]) < SAME_PLACE_M
 
     def _vehicles_settings(self) -> Settings:

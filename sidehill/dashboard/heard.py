@@ -71,6 +71,7 @@ class Ack(Payload):
     reason_code: Word
     reason: Text
     at_m: Number | None = None
+    remark: Text = ""
 
 
 class Event(Payload):

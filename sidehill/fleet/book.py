@@ -10,6 +10,7 @@ MAX_ACTION_STATES = 64
 
 Json = dict[str, Any]
 Status = Literal["WAITING", "RUNNING", "FINISHED", "FAILED"]
+REJECTIONS = ("validationError", "orderError", "orderUpdateError", "noRouteError")
 ENDED = ("FINISHED", "FAILED")
 
 
@@ -109,6 +110,12 @@ class Book:
         """It is reported until an order is next accepted."""
         if (entry := error(kind, text, "WARNING", **references)) not in self.errors:
             self.errors.append(entry)
+        self.revision += 1
+
+    def clear_rejections(self) -> None:
+        """Some masters send nothing more while one shows."""
+        kept = [entry for entry in self.errors if entry["errorType"] not in REJECTIONS]
+        self.errors = deque(kept, maxlen=MAX_ERRORS)
         self.revision += 1
 
     def has_taken(self, action: Action) -> bool:

@@ -1,5 +1,6 @@
 """What a master may send, in the spellings of both 2.0 and 2.1."""
 
+import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -25,6 +26,7 @@ MAX_DEGREE = 10
 MAX_ACTIONS = 16
 MAX_ID_LENGTH = 200
 HEAD_BYTES = 4096
+STAMPS = re.compile(rb'"(?:headerId|timestamp)"\s*:[^,}]{0,60}')
 HALTS = ("cancelOrder", "startPause")
 
 Id = Annotated[str, Field(max_length=MAX_ID_LENGTH)]
@@ -236,6 +238,11 @@ def first_problem(error: ValidationError) -> str:
     first = error.errors(include_input=False)[0]
     place = ".".join(map(str, first["loc"])) or "message"
     return f"{place}: {first['msg'].removeprefix('Value error, ')[:300]}."
+
+
+def content_hash(payload: bytes) -> int:
+    """The same for each copy of a message, which has a number and a time of its own."""
+    return hash(STAMPS.sub(b"", payload))
 
 
 def names_in(payload: bytes) -> dict[str, object]:

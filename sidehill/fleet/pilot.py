@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from controller.reasons import Reason, explain
+from controller.reasons import Reason
 from controller.records import Mode
 from controller.route.tracking import MISS_M
 from sidehill.fleet import messages
 from sidehill.fleet.abilities import check_abilities, map_problem
 from sidehill.fleet.book import Book
+from sidehill.fleet.charge import Charge
 from sidehill.fleet.errand import (
     LOOK_AHEAD_M,
     Errand,
@@ -25,6 +26,7 @@ from sidehill.fleet.errand import (
 )
 from sidehill.fleet.helm import Helm
 from sidehill.fleet.messages import Action, InitPosition, Node, Order, RejectedError
+from sidehill.readout import why_halted
 from sidehill.service.answers import Answer
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
@@ -44,6 +46,7 @@ class Waiting(NamedTuple):
     item: bytes | Action  # an order, which is not parsed before its turn, or an initPosition
     holds: int  # both as they stood when it came
     cancels: int
+    content: int | None  # of an order
 
 
 class Pilot:
@@ -51,6 +54,8 @@ class Pilot:
         self.book = Book()
         self.helm = Helm(self.book, vehicle, dispatcher)
         self.version: str = vehicle.settings.fleet.version
+        self.master_knows_2_1 = False  # one that does not drops a state with any field of 2.1
+        self.charge = Charge(vehicle.settings)
         self.factsheet_requests = 0
         self._vehicle, self._dispatcher = vehicle, dispatcher
         self._settings, self._outputs = vehicle.settings, vehicle.outputs
@@ -59,6 +64,7 @@ class Pilot:
 
     async def run(self) -> None:
         self._vehicle.tick_listeners.append(lambda *_: self.helm.watch())
+        self._vehicle.tick_listeners.append(lambda *_: self.charge.watch(self._outputs))
         await asyncio.gather(self.helm.keep_halting(), self._work())
 
     def receive(self, topic: str, payload: bytes, retained: bool = False) -> None:
@@ -76,8 +82,8 @@ class Pilot:
                     self._act(action)
                 if problem:
                     raise RejectedError("validationError", problem, **messages.names_in(payload))
-            elif not self._queue(payload[: messages.MAX_ORDER_BYTES + 1]):
-                raise RejectedError("orderError", BUSY, **messages.names_in(payload))
+            else:
+                self._queue_order(payload[: messages.MAX_ORDER_BYTES + 1])
         except RejectedError as error:
             self.book.warn(error.kind, str(error), topic=topic, **error.references)
 
@@ -89,10 +95,20 @@ class Pilot:
 
     def _answer_in(self, version: str) -> None:
         self.version = "2.0.0" if version.split(".")[1] == "0" else "2.1.0"
+        self.master_knows_2_1 = self.version == "2.1.0"
 
-    def _queue(self, item: bytes | Action) -> bool:
+    def _queue_order(self, payload: bytes) -> None:
+        """A master may send an order again on every state, until one shows it."""
+        content = messages.content_hash(payload)
+        copy = any(
+            (entry.content, entry.cancels) == (content, self._cancels) for entry in self._waiting
+        )
+        if not (copy or self._queue(payload, content)):
+            raise RejectedError("orderError", BUSY, **messages.names_in(payload))
+
+    def _queue(self, item: bytes | Action, content: int | None = None) -> bool:
         if has_room := len(self._waiting) < MAX_WAITING:
-            self._waiting.append(Waiting(item, self.helm.holds, self._cancels))
+            self._waiting.append(Waiting(item, self.helm.holds, self._cancels, content))
         return has_room
 
     def _act(self, action: Action) -> None:
@@ -119,6 +135,7 @@ class Pilot:
                 book.fail(action, f"This vehicle has no action {action.action_type}.")
 
     def _cancel(self, action: Action) -> None:
+        self.book.clear_rejections()
         if self.book.nodes or any(isinstance(entry.item, bytes) for entry in self._waiting):
             self._cancels += 1
             self.helm.cancelling, self.helm.wants_to_go = True, False
@@ -177,7 +194,9 @@ class Pilot:
             check_abilities(self._settings, order)
             await self._take(order, kind == "new", entry)
         except RejectedError as error:
-            self.book.warn(error.kind, str(error), topic="order", **references | error.references)
+            if entry.cancels == self._cancels:  # or the cancel is its answer
+                references |= error.references
+                self.book.warn(error.kind, str(error), topic="order", **references)
 
     async def _take(self, order: Order, is_new: bool, entry: Waiting) -> None:
         book, helm, nodes = self.book, self.helm, order.base
@@ -220,7 +239,7 @@ class Pilot:
     def _standing(self, first: Node) -> Standing:
         outputs = self._outputs
         if outputs.mode in (Mode.FAULT, Mode.ESTOP):
-            raise RejectedError("orderError", explain(outputs.reason, outputs.reason_value)[1])
+            raise RejectedError("orderError", why_halted(outputs)[1])
         if self.helm.is_operators:
             raise RejectedError("orderError", "An operator is driving it. They have to send stop.")
         if not outputs.has_position:

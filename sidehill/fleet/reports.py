@@ -3,17 +3,16 @@
 from math import remainder, tau
 
 from config.settings import Settings
-from controller.reasons import Caution, Reason, explain
+from controller.reasons import Caution, Reason
 from controller.records import Inputs, Mode, Outputs
 from sidehill import cautions
 from sidehill.fleet.book import Json, error
 from sidehill.fleet.helm import BLOCKED, Helm
 from sidehill.fleet.pilot import Pilot
+from sidehill.readout import why_halted
 from sidehill.service.vehicle import Vehicle
 
 NOTICE_S = 4.0  # for the master to release more, and for that to be planned
-LOW_BATTERY = 1.1  # of limits.battery_v
-GOOD_PERCENT, LOW_PERCENT = 80.0, 20.0  # the standard's figures where the charge is not known
 HALTED = "An operator or a fault halted it."
 HELD_AT_END = f"{HALTED} After the next update it will wait for an operator to send rejoin."
 HEADING_LOST = "Its heading is uncertain. It waits for an operator to send set_pose, then rejoin."
@@ -37,12 +36,12 @@ def state(pilot: Pilot, vehicle: Vehicle) -> Json:
     settings, outputs = vehicle.settings, vehicle.outputs
     maps = [{"mapId": settings.fleet.map_id, "mapVersion": "1", "mapStatus": "ENABLED"}]
     return {
-        **({} if pilot.version == "2.0.0" else {"maps": maps}),
+        **({"maps": maps} if pilot.master_knows_2_1 else {}),
         **pilot.book.state(),
         **_flags(pilot, vehicle),
         **visualization(settings, outputs),
         **({"loads": [{"weight": outputs.payload_kg}]} if outputs.payload_kg else {}),
-        "batteryState": _battery(settings, outputs),
+        "batteryState": _battery(pilot, outputs),
         "errors": [*pilot.book.errors, *_halts(pilot, outputs)],
         "information": [_information(caution) for caution in cautions.raised(outputs.warnings)],
     }
@@ -83,10 +82,9 @@ def _safety(inputs: Inputs, outputs: Outputs) -> Json:
     return {"eStop": estop if outputs.mode == Mode.ESTOP else "NONE", "fieldViolation": protective}
 
 
-def _battery(settings: Settings, outputs: Outputs) -> Json:
-    low = 0 < outputs.battery_v < LOW_BATTERY * settings.limits.battery_v
+def _battery(pilot: Pilot, outputs: Outputs) -> Json:
     return {
-        "batteryCharge": LOW_PERCENT if low else GOOD_PERCENT,
+        "batteryCharge": pilot.charge.percent,
         "charging": False,
         **({"batteryVoltage": round(outputs.battery_v, 2)} if outputs.battery_v else {}),
     }
@@ -94,7 +92,7 @@ def _battery(settings: Settings, outputs: Outputs) -> Json:
 
 def _halts(pilot: Pilot, outputs: Outputs) -> list[Json]:
     """Why it is not driving. Their types are the vehicle's own reason codes."""
-    helm, (code, text) = pilot.helm, explain(outputs.reason, outputs.reason_value)
+    helm, (code, text) = pilot.helm, why_halted(outputs)
     missed = outputs.reason == Reason.MISSED_GOAL and pilot.book.has_base
     if outputs.mode in (Mode.FAULT, Mode.ESTOP) or missed:
         return [error(code, text, "FATAL")]

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from config.layout import Floats, Table
+from config.output import Output
 from controller.reasons import Reason
 from controller.records import Mode
 from sidehill.cautions import codes
-from sidehill.output_file import writing
+from sidehill.outputs import REPLAYED
 
 ESTIMATES = ("t_s", "roll_rad", "pitch_rad", "yaw_rad", "x_m", "y_m", "z_m", "speed_m_s")
 COMMANDS = (
@@ -30,7 +31,7 @@ Column = list[object]
 @contextmanager
 def csv_export(path: Path, commands: bool) -> Iterator[Callable[[Table], None]]:
     """Gives a function that takes outputs. Without `commands`, the driving is left out."""
-    with writing(path), path.open("w", newline="") as file:
+    with Output(path, REPLAYED, "--out").text() as file:
         writer = csv.writer(file)
         driving = (*COMMANDS, *DECISIONS) if commands else ()
         writer.writerow((*ESTIMATES, *driving, *HEALTH, "warnings"))

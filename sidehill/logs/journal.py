@@ -1,11 +1,13 @@
 """A live run's log, part after part. It blocks on the disk, so it has a thread of its own."""
 
+import errno
 import os
 import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
+from config.output import sync_folder
 from config.settings import Log
 from sidehill.core import Frame
 from sidehill.events import Event
@@ -15,6 +17,7 @@ from sidehill.logs.writer import LogWriter
 from sidehill.parcel import Parcel
 
 RETRY_S = 2.0
+FULL = (errno.ENOSPC, errno.EDQUOT)
 HELD_EVENTS = 200
 
 
@@ -93,7 +96,7 @@ class Journal:
         if self._part is None and time.monotonic() > self._retry_s:
             self._part = part = Part(self._shelf, self._manifest, self._epoch_s)
             self._shelf.make_room(part.path, self._part_bytes)
-            self._shelf.sync()
+            sync_folder(self._shelf.folder)
 
     def _add_events(self, part: Part) -> None:
         while self._events:
@@ -120,3 +123,6 @@ class Journal:
             if not part.synced_ticks:  # or a full disk would gather an empty file at each try
                 with suppress(OSError):
                     part.path.unlink()
+        with suppress(OSError):
+            if error.errno in FULL and self._shelf.free(self._part_bytes):
+                self._retry_s = 0.0

@@ -5,11 +5,11 @@ from importlib.metadata import version
 from typing import Any
 
 from llvmlite.binding import get_host_cpu_name
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
+from config.remembered import Remembered
 from config.settings import Settings
 from controller.jit import KERNELS
-from controller.maths import Vector
 from sidehill.logs.messages import FORMAT
 
 
@@ -20,7 +20,13 @@ class Manifest(BaseModel):
     platform: str
     simulated: bool
     settings: dict[str, Any]
-    saved_pose: Vector | None
+    remembered: Remembered
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release_0_1(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Its logs hold only the saved pose."""
+        return {"remembered": {"pose": fields.get("saved_pose")}, **fields}
 
 
 def this_platform() -> str:
@@ -29,7 +35,7 @@ def this_platform() -> str:
     return " ".join([*filter(None, parts), "numba", version("numba")])
 
 
-def make_manifest(settings: Settings, saved_pose: Vector | None, simulated: bool) -> Manifest:
+def make_manifest(settings: Settings, remembered: Remembered, simulated: bool) -> Manifest:
     return Manifest(
         format=FORMAT,
         sidehill=version("sidehill"),
@@ -37,5 +43,5 @@ def make_manifest(settings: Settings, saved_pose: Vector | None, simulated: bool
         platform=this_platform(),
         simulated=simulated,
         settings=settings.model_dump(mode="json"),
-        saved_pose=saved_pose,
+        remembered=remembered,
     )

@@ -49,7 +49,7 @@ class Playback:
         self.first_mismatch: Mismatch | None = None
         self.trajectory = empty_trajectory()
         self._log, self.settings, manifest = log, settings, log.manifest
-        self._core = Core(settings, manifest.saved_pose)
+        self._core = Core(settings, manifest.remembered)
         self._changed = (
             settings.model_copy(update={"log": recorded.log, "mqtt": recorded.mqtt}) != recorded
         )

@@ -1,10 +1,11 @@
 """The recorder's own files in the log folder: their names, and their budget."""
 
-import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
+
+from sidehill.outputs import RECORDED_NAME
 
 FAULT = "-fault"
 
@@ -13,9 +14,7 @@ class Shelf:
     def __init__(self, folder: Path, vehicle: str, budget_bytes: float) -> None:
         self.folder, self._budget_bytes = folder, budget_bytes
         self._name = quote(vehicle, safe="")[:150]
-        self._ours = re.compile(
-            rf"{re.escape(self._name)}-(\d{{6,}})-\d{{8}}T\d{{6}}Z({FAULT})?\.mcap"
-        )
+        self._ours = re.compile(re.escape(self._name) + RECORDED_NAME)
 
     def next_path(self) -> Path:
         """Numbered, since a Pi that has not yet found the time may be days behind."""
@@ -37,13 +36,16 @@ class Shelf:
                 path.unlink(missing_ok=True)
                 excess_bytes -= size
 
-    def sync(self) -> None:
-        """A new name survives a power cut only once its folder is on the disk too."""
-        folder = os.open(self.folder, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    def free(self, room_bytes: float) -> bool:
+        """Remove the oldest in the same order, but never the newest. Returns whether any went."""
+        parts = self._parts()
+        newest = max((number for _, number, _ in parts), default=0)
+        older = [path for _, number, path in sorted(parts) if number != newest]
+        for path in older:
+            if room_bytes > 0:
+                room_bytes -= path.stat().st_size
+                path.unlink(missing_ok=True)
+        return bool(older)
 
     def _parts(self) -> list[tuple[bool, int, Path]]:
         matches = ((self._ours.fullmatch(path.name), path) for path in self.folder.iterdir())

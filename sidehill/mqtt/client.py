@@ -23,6 +23,7 @@ LAPSE_S = TIMEOUT_S + 2 * PING_S
 SETTLING_S = 1.5  # for what senders had queued during an outage to come, and be refused
 GOODBYE_S = 0.5
 OUTBOX = 500
+HEARD = ("command", "fix", "rtcm", "vehicle", "status")
 
 
 async def serve_mqtt(connector: Connector, vehicle: Vehicle, commands: Commands) -> None:
@@ -48,14 +49,15 @@ class Session:
         self._vehicle, self._commands, self._prefix = vehicle, commands, connector.prefix
         self._after_outage = after_outage
         self._heard_s, self._settled_s = -math.inf, math.inf
-        self._told_of_bad_fix = False
+        self._told_of_bad_fix = self._called_offline = False
         # Apart, so that junk cannot crowd out the answer to a real command.
         self._news = asyncio.Queue[tuple[str, BaseModel]](OUTBOX)
         self._rejections = asyncio.Queue[tuple[str, BaseModel]](OUTBOX)
         offline = outgoing.StatusPayload(online=False).model_dump_json()
         self._client = connector.client(
-            # Under one name, the broker ends a dead connection, and sends its will, before this.
-            identifier=self._prefix.rstrip("/").replace("/", "-"),
+            # The broker ends a dead connection of this name, and sends its will, before this one.
+            # A name that another service shared would evict it, and it would hear no stop.
+            identifier=self._prefix.replace("/", "-") + outgoing.INSTANCE,
             will=aiomqtt.Will(self._prefix + "status", offline, qos=1, retain=True),
             take=self._take,
         )
@@ -67,9 +69,7 @@ class Session:
             self._settled_s = self._heard_s + SETTLING_S * self._after_outage
             try:
                 # At QoS 0 the broker holds nothing back for this client, and never sends again.
-                await client.subscribe(
-                    [(self._prefix + name, 0) for name in ("command", "fix", "rtcm")]
-                )
+                await client.subscribe([(self._prefix + name, 0) for name in HEARD])
                 self._vehicle.listeners.append(self._post_event)
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._ping())
@@ -103,17 +103,30 @@ class Session:
             self._prefix + topic, payload.model_dump_json(), timeout=timeout, **options
         )
 
+    async def _announce(self) -> float:
+        """Say what this vehicle is, and that it is online. Returns the time."""
+        vehicle, self._called_offline = self._vehicle, False
+        about = outgoing.vehicle_payload(
+            vehicle.settings, "simulation" if vehicle.simulated else "vehicle"
+        )
+        await self._publish("vehicle", about, qos=1, retain=True)
+        await self._publish("status", outgoing.StatusPayload(online=True), qos=1, retain=True)
+        return time.monotonic()
+
     async def _publish_ticks(self) -> None:
         """Always the latest tick, and one at a time, so that a slow link builds no backlog."""
         vehicle, due_s, route_number, gga = self._vehicle, 0.0, -1, b""
         settings, period_s = vehicle.settings, 1 / vehicle.settings.mqtt.state_rate_hz
         await vehicle.ticked.wait()
         await asyncio.sleep(self._settled_s - time.monotonic())
-        about = outgoing.vehicle_payload(settings, "simulation" if vehicle.simulated else "vehicle")
-        await self._publish("vehicle", about, qos=1, retain=True)
-        await self._publish("status", outgoing.StatusPayload(online=True), qos=1, retain=True)
+        announced_s = await self._announce()
         while True:
             await vehicle.next_tick()
+            # So a twin hears of this service, and no other's last will stands for it.
+            if (
+                vehicle.has_twin or self._called_offline
+            ) and time.monotonic() > announced_s + PING_S:
+                announced_s = await self._announce()
             if route_number != (route_number := vehicle.inputs.route_number):
                 route = outgoing.route_payload(route_number, vehicle.parcel)
                 await self._publish("route", route, qos=1, retain=True)
@@ -155,7 +168,14 @@ class Session:
         fresh = self._settled_s <= now_s < self._heard_s + LAPSE_S
         if topic == "command":
             self._commands.receive(message.payload, message.retain, fresh, self._post_ack)
-        elif message.retain or not fresh:
+        elif message.retain:
+            return
+        elif topic == "vehicle":
+            if message.payload and outgoing.INSTANCE.encode() not in message.payload:
+                self._vehicle.twin_heard_s = now_s
+        elif topic == "status":
+            self._called_offline = self._called_offline or b"false" in message.payload
+        elif not fresh:
             return
         elif topic == "fix":
             self._take_fix(message.payload, now_s)

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from math import inf
 
 from sidehill import readout
 from sidehill.mqtt.incoming import (
     HALTS,
+    MOTIONS,
     Envelope,
     MalformedError,
     Order,
@@ -14,7 +16,7 @@ from sidehill.mqtt.incoming import (
     read_envelope,
 )
 from sidehill.mqtt.outgoing import AckPayload
-from sidehill.service.answers import ACCEPTED, BUSY, NO_ANSWER, Answer, lateness
+from sidehill.service.answers import BUSY, NO_ANSWER, Answer, lateness
 from sidehill.service.dispatch import Dispatcher
 from sidehill.service.vehicle import Vehicle
 
@@ -23,7 +25,12 @@ MAX_WAITING = 32
 RETAINED = Answer(
     "retained", "A retained command may be old, so it is ignored. Send it unretained."
 )
-NO_TICK = Answer("no_tick", "mqtt.require_tick is set, so echo a recent tick from state.")
+NO_TICK = Answer(
+    "no_tick",
+    'This command needs a "tick" from a state of the last 2 s, so that a delayed one cannot move '
+    "the vehicle. Copy one from the state topic, or use `sidehill send`, which does.",
+)
+BEFORE_HALT = Answer("stale", "Its tick is from before the last halt. Echo a later one from state.")
 OUTAGE = Answer("stale", "It may have been held up by an outage. Send it again once state arrives.")
 ID_REUSED = Answer("id_reused", "Another command has had this id. Give each its own.")
 
@@ -47,6 +54,7 @@ class Commands:
             post(self._ack(order, RETAINED))
             return
         if order.name in HALTS:  # however late or often it comes, whoever sends one means it
+            self._vehicle.note_halt()  # at once, for a command that came in the same read
             answer: Answer | asyncio.Task[Answer] = self._carry_out(order, payload)
         else:
             content = _content(order, payload)
@@ -70,10 +78,21 @@ class Commands:
             return BUSY
         if not fresh:
             return OUTAGE
+        vehicle, moves = self._vehicle, self._leads_to_motion(order)
         if order.tick is None:
-            strict = self._vehicle.settings.mqtt.require_tick and order.name != "load_route"
-            return NO_TICK if strict else None
-        return lateness(order.name, order.tick, self._vehicle.outputs.tick)
+            rule = vehicle.settings.mqtt.require_tick
+            needs_one = moves if rule == "motion" else rule and order.name != "load_route"
+            return NO_TICK if needs_one else None
+        late = lateness(order.name, order.tick, vehicle.outputs.tick)
+        return late or (BEFORE_HALT if moves and order.tick <= vehicle.halt_tick else None)
+
+    def _leads_to_motion(self, order: Order) -> bool:
+        if order.name == "limit_speed":
+            return (order.values[0] or inf) > (self._vehicle.outputs.speed_limit_m_s or inf)
+        if order.name == "set_payload":  # a lighter or lower one lifts the slope limits
+            outputs, (mass_kg, height_m, _) = self._vehicle.outputs, order.values
+            return mass_kg < outputs.payload_kg or height_m < outputs.payload_height_m
+        return order.name in MOTIONS
 
     def _carry_out(self, order: Order, payload: bytes) -> asyncio.Task[Answer]:
         if order.name == "load_route":
@@ -91,7 +110,7 @@ class Commands:
 
         def settle(_: object) -> None:
             self._seen.pop(command_id, None)
-            if not task.cancelled() and task.result() in (ACCEPTED, NO_ANSWER):
+            if not task.cancelled() and task.result().code in ("", NO_ANSWER.code):
                 self._seen[command_id] = content, task.result()
 
         self._seen[command_id] = content, task
@@ -111,6 +130,7 @@ class Commands:
             reason=answer.text,
             mode=readout.outcome(self._vehicle.outputs)["mode"],
             at_m=answer.at_m,
+            remark=answer.remark,
         )
 
 

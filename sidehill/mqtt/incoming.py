@@ -1,5 +1,7 @@
 """What may be sent to the vehicle."""
 
+import re
+from difflib import get_close_matches
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import (
@@ -13,12 +15,15 @@ from pydantic import (
 )
 from pydantic_core import from_json
 
+from config.headings import heading_key
 from controller.maths import Vector
 from drivers.samples import Fix
 
 MAX_PAYLOAD_BYTES = 4096
 MAX_ROUTE_BYTES = 32_000_000
 HALTS = ("estop", "stop", "pause")
+MOTIONS = ("start", "resume", "rejoin", "manual", "reset", "set_pose")
+UNIT = re.compile(r"_(?:[cm]?m|[mun]?s|rad|deg)$")
 Metres = Annotated[float, Field(gt=-3e7, lt=3e7)]
 Radians = Annotated[float, Field(ge=-1e5, le=1e5)]
 Speed = Annotated[float, Field(ge=-50, le=50)]
@@ -44,6 +49,7 @@ class Envelope(BaseModel):
 
 
 class Order(Payload, Envelope):
+    model_config = ConfigDict(extra="forbid")
     name: str
     tick: Tick | None = None
 
@@ -131,11 +137,24 @@ class CommandPayload(RootModel[Order]):
 
 
 class FixPayload(Payload):
+    model_config = ConfigDict(extra="allow")
     position_m: tuple[Metres, Metres, Metres]
     sigma_m: Annotated[float, Field(gt=0, le=100)]
     age_s: Annotated[float, Field(ge=0, lt=1)] = 0.0
     yaw_rad: Radians | None = None
     yaw_sigma_rad: Annotated[float, Field(gt=0, le=1)] = 0.01
+
+    @model_validator(mode="after")
+    def _has_no_near_miss(self) -> "FixPayload":
+        """A source may add fields of its own, but `age` or `yaw_deg` was meant to count."""
+        absent = {
+            UNIT.sub("", name): name
+            for name in FixPayload.model_fields.keys() - self.model_fields_set
+        }
+        for key in self.model_extra or ():
+            if near := get_close_matches(UNIT.sub("", heading_key(key[:40])), absent, 1, 0.8):
+                raise ValueError(f"{key[:40]} is no field. Did you mean {absent[near[0]]}?")
+        return self
 
     def stamped(self, arrived_s: float) -> Fix:
         yaw = (0.0, 0.0) if self.yaw_rad is None else (self.yaw_rad, self.yaw_sigma_rad)
@@ -154,7 +173,10 @@ def parse(model: type[Model], payload: bytes, max_bytes: int = MAX_PAYLOAD_BYTES
         first = error.errors()[0]
         path = first["loc"][model is CommandPayload :]  # a command's begins with its name
         place = path[0] if path else "name" if "union_tag" in first["type"] else "message"
-        raise MalformedError(f"{place}: {first['msg'][:300]}.") from None
+        text = first["msg"].removeprefix("Value error, ")[:300]
+        if first["type"] == "extra_forbidden":
+            text = "this command has no such field"
+        raise MalformedError(f"{str(place)[:100]}: {text}{'.' * (text[-1] != '?')}") from None
 
 
 def read_envelope(payload: bytes) -> Envelope:

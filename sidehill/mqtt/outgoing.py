@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from math import ceil, isfinite
+from secrets import token_hex
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
-from pymap3d import enu2geodetic
 
+from config.frames import degrees_from_map
 from config.route_given import MAX_STOPS
 from config.settings import Origin, Settings
 from controller.maths import Vector
@@ -19,6 +20,7 @@ from sidehill.parcel import Parcel
 
 MAX_ROUTE_POINTS = 4000
 MAX_TERRAIN_CELLS = 96  # on a side
+INSTANCE = token_hex(6)
 Point = tuple[float, float]
 
 
@@ -112,6 +114,7 @@ class AckPayload(Payload):
     reason: str
     mode: str
     at_m: float | None
+    remark: str
 
 
 class EventPayload(Payload):
@@ -124,6 +127,7 @@ class EventPayload(Payload):
 
 class VehiclePayload(Payload):
     source: Literal["vehicle", "simulation", "replay"]
+    instance: str  # tells one running service from another
     position_source: str
     state_rate_hz: float
     wheel_base_m: float
@@ -197,9 +201,8 @@ def state_payload(
 def _on_earth(origin: Origin | None, outputs: Outputs) -> tuple[float | None, float | None]:
     if origin is None or not outputs.has_position:
         return None, None
-    offsets_m = (outputs.position_m[axis] - origin.map_m[axis] for axis in range(3))
-    place = enu2geodetic(*offsets_m, origin.latitude_deg, origin.longitude_deg, origin.height_m)
-    return round(float(place[0]), 9), round(float(place[1]), 9)
+    longitude_deg, latitude_deg = degrees_from_map(origin, np.array([outputs.position_m[:2]]))[0]
+    return round(float(latitude_deg), 9), round(float(longitude_deg), 9)
 
 
 def vehicle_payload(
@@ -208,6 +211,7 @@ def vehicle_payload(
     vehicle, margins = settings.vehicle, settings.footprint
     return VehiclePayload(
         source=source,
+        instance=INSTANCE,
         position_source=settings.position.source,
         state_rate_hz=settings.mqtt.state_rate_hz,
         wheel_base_m=vehicle.wheel_base,

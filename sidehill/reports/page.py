@@ -9,7 +9,8 @@ from typing import NamedTuple
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from sidehill.reports.destination import OPENING, save
+from config.output import Output
+from sidehill import outputs
 from sidehill.reports.figures import Figure
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
@@ -87,7 +88,7 @@ def write_page(path: Path, title: str, subtitle: str, verdict: Verdict, *parts: 
     )
     here = files(__package__)
     lines = [
-        OPENING,
+        outputs.REPORT_OPENING,
         '<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -99,4 +100,4 @@ def write_page(path: Path, title: str, subtitle: str, verdict: Verdict, *parts: 
         tag("script", Html((here / "page.js").read_text("utf-8"))),
         "</html>\n",
     ]
-    save(path, "\n".join(lines))
+    Output(path, outputs.REPORT, "--report").write("\n".join(lines))

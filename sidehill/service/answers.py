@@ -3,7 +3,9 @@
 from typing import Any, NamedTuple
 
 from controller.maths import TICK_S
-from controller.reasons import Reason, explain
+from controller.reasons import Reason
+from controller.records import Outputs
+from sidehill.readout import why_refused
 
 MAX_AGE_S = 2.0
 MAX_MANUAL_AGE_S = 0.3
@@ -14,6 +16,7 @@ class Answer(NamedTuple):
     text: str
     at_m: float | None = None  # a place on the route, offered for confirmation
     notes: Any = None  # from the planner, about a fleet order
+    remark: str = ""  # what its sender should know of a command that was accepted
 
 
 ACCEPTED = Answer("", "")
@@ -29,10 +32,9 @@ MOVING = Answer(
 )
 
 
-def from_verdict(verdict: int, value: float) -> Answer:
-    return Answer(
-        *explain(verdict, value), round(value, 3) if verdict == Reason.CONFIRM_REJOIN else None
-    )
+def from_verdict(outputs: Outputs) -> Answer:
+    offers = outputs.verdict == Reason.CONFIRM_REJOIN
+    return Answer(*why_refused(outputs), round(outputs.verdict_value, 3) if offers else None)
 
 
 def lateness(name: str, echoed_tick: int, tick: int) -> Answer | None:

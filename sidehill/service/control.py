@@ -43,14 +43,14 @@ NO_ORDER = Order(0, Command.NONE, (0, 0, 0), estop=False, sent_s=0.0)
 class Control:
     def __init__(self, setup: Setup, channel: Channel, i2c_socket: int | None = None) -> None:
         self._channel = channel
-        self._core = Core(setup.settings, setup.saved_pose)
+        self._core = Core(setup.settings, setup.remembered)
         self._core.autostart = setup.autostart
         devices = open_devices(setup.settings, i2c_socket)
         self._imu, self._link, self._gnss, self._problems = devices
         self._orders: list[Order] = []
         self._fixes: deque[Fix] = deque(maxlen=8)
         self._heard_s = self._work_s = 0.0
-        self._broker_lost = False
+        self._links = Heartbeat(broker_lost=False, id_clash=False)
         self._quit_s: float | None = None
 
     def quit(self, *_: object) -> None:
@@ -89,16 +89,17 @@ class Control:
         core.add_board(reading, link.bad_frames)
         core.add_fix(fix)
         order, orders = self._take_orders(now_s)
-        command = Command.STOP if self._quit_s else order.command
+        quitting = self._quit_s is not None
+        command = Command.STOP if quitting else order.command
         core.add_order(command, order.values, estop=any(order.estop for order in orders))
         silent = self._channel.closed or now_s - self._heard_s > HEARTBEAT_TIMEOUT_S
-        core.add_links(silent, self._broker_lost)
+        core.add_links(silent, *self._links)
         frame = core.recorded_step()
         send_outputs(link, core.outputs.fields)
         for watch in self._problems:
             if text := watch.news(now_s):
                 self._channel.send(Notice(text))
-        return Tick(tuple(frame), [order.serial for order in orders], self._work_s)
+        return Tick(tuple(frame), [order.serial for order in orders], quitting, self._work_s)
 
     def _take_orders(self, now_s: float) -> tuple[Order, list[Order]]:
         """One to act on, and all that it answers.
@@ -125,7 +126,7 @@ class Control:
                 self._core.load(Parcel(mmap.mmap(files[0], 0)).trajectory, message.number)
                 os.close(files[0])
             elif isinstance(message, Heartbeat):
-                self._broker_lost = message.broker_lost
+                self._links = message
             elif isinstance(message, Corrections) and self._gnss:
                 self._gnss.correct(message.rtcm)
             elif isinstance(message, Quit):

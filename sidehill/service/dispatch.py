@@ -10,7 +10,6 @@ from controller.maths import Vector
 from controller.records import Command, Mode
 from sidehill.fleet.errand import Errand
 from sidehill.mqtt.incoming import HALTS
-from sidehill.parcel import Parcel
 from sidehill.service.answers import (
     ACCEPTED,
     BUSY,
@@ -38,7 +37,9 @@ class Dispatcher:
         self._planning = False
 
     async def order(self, name: str, values: Vector = (0, 0, 0)) -> Answer:
-        self.halts += name in HALTS
+        if name in HALTS:
+            self.halts += 1
+            self._vehicle.note_halt()
         if name == "estop":  # it waits behind nothing
             return await self._until_heard(estop=True)
         command = Command[name.upper()]
@@ -48,8 +49,8 @@ class Dispatcher:
             return await self._waiting_halts[command]
         if self._planning and command not in HARMLESS:
             return LOADING
-        if command == Command.SET_PAYLOAD and self._vehicle.parcel:
-            return await self._set_payload(self._vehicle.parcel, values)
+        if command == Command.SET_PAYLOAD:
+            return await self._set_payload(values)
         return await self._in_turn(command, values)
 
     async def _until_heard(self, estop: bool = False) -> Answer:
@@ -100,10 +101,15 @@ class Dispatcher:
         finally:
             self._planning = False
 
-    async def _set_payload(self, parcel: Parcel, values: Vector) -> Answer:
+    async def _set_payload(self, values: Vector) -> Answer:
         """The route's speeds, and whether it can be driven at all, hang on the payload."""
-        number = self._vehicle.outputs.route_number
-        return await self._plan(Request(parcel.route, 0, continues=number), values)
+        if parcel := self._vehicle.parcel:
+            number = self._vehicle.outputs.route_number
+            answer = await self._plan(Request(parcel.route, 0, continues=number), values)
+        else:
+            answer = await self._in_turn(Command.SET_PAYLOAD, values)
+        told = f"The payload is {values[0]:g} kg at {values[1]:g} m. {answer.remark}".strip()
+        return answer if answer.code else answer._replace(remark=told)
 
     async def _plan(self, request: Request, payload: Vector | None = None) -> Answer:
         if objection := LOADING if self._planning else self._objection():
@@ -119,10 +125,12 @@ class Dispatcher:
                 if answer.code:
                     return answer
                 async with self._turn:
-                    answer = self._objection() or ACCEPTED
-                    if payload and answer == ACCEPTED:
-                        answer = await self._vehicle.ask(Command.SET_PAYLOAD, payload)
-                    return await self._hand_over(planned) if answer == ACCEPTED else answer
+                    given = self._objection() or ACCEPTED
+                    if payload and given == ACCEPTED:
+                        given = await self._vehicle.ask(Command.SET_PAYLOAD, payload)
+                    if given == ACCEPTED:
+                        given = await self._hand_over(planned)
+                    return given if given.code else answer
         finally:
             self._planning = False
 

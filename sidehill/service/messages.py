@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, get_args
 
+from config.remembered import Remembered
 from config.settings import Settings
 from controller.maths import Vector
 from controller.records import Command
@@ -19,11 +20,12 @@ MESSAGES_A_READ = 64
 class Setup(NamedTuple):
     settings: Settings
     autostart: bool
-    saved_pose: Vector | None
+    remembered: Remembered
 
 
 class Heartbeat(NamedTuple):
     broker_lost: bool
+    id_clash: bool
 
 
 class Quit(NamedTuple):
@@ -55,6 +57,7 @@ class Gga(NamedTuple):
 class Tick(NamedTuple):
     frame: tuple[Any, ...]  # a Frame's fields, since its class too would be sent by name
     serials: list[int]  # of the orders that this tick acted on
+    quitting: bool  # so it acted on a stop, and on no other command
     work_s: float  # that the last tick took, with its hand-over and the IMU's thread
 
 

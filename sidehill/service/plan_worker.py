@@ -16,13 +16,12 @@ from config.route_file import read_route
 from config.settings import Settings
 from config.terrain import Grid
 from config.yaml_file import checked
-from controller.chassis.payload import carry
-from controller.parameters import make_parameters
 from sidehill.fleet.errand import Errand
 from sidehill.fleet.plotting import plan_errand
 from sidehill.mqtt.incoming import MAX_ROUTE_BYTES, LoadRoute, MalformedError, parse
 from sidehill.parcel import write_parcel
-from sidehill.routes import prepare_named
+from sidehill.readout import payload_remark
+from sidehill.routes import laden, prepare_named
 from sidehill.service.answers import ACCEPTED, Answer, lateness
 from sidehill.service.planning import Request
 
@@ -30,8 +29,10 @@ from sidehill.service.planning import Request
 def plan(
     settings: Settings, terrain: Grid | Path | None, request: Request, file: IO[bytes]
 ) -> Answer:
+    payload = request.payload_kg, request.payload_height_m
     if isinstance(route := request.route, Errand):
-        return plan_errand(_laden(settings, request), terrain, route, request.continues, file)
+        answer = plan_errand(laden(settings, *payload), terrain, route, request.continues, file)
+        return answer._replace(text=answer.text and answer.text + payload_remark(*payload))
     if isinstance(route, bytes):
         command = parse(LoadRoute, route, MAX_ROUTE_BYTES)
         if command.tick is not None and (
@@ -39,13 +40,14 @@ def plan(
         ):
             return late
         route = _read(command, settings)
-    prepared = prepare_named(_laden(settings, request), route, terrain, route.name)
+    prepared = prepare_named(laden(settings, *payload), route, terrain, route.name)
     # A payload that is aboard is a fact. The step then refuses to drive the route with it.
     if (obstacle := prepared.obstacle) and not request.continues:
-        return Answer(obstacle.refusal.name.lower(), str(obstacle))
+        return Answer(obstacle.refusal.name.lower(), f"{obstacle}{payload_remark(*payload)}")
     prepared.trajectory.header["continues"] = request.continues
     write_parcel(file, prepared.trajectory, route)
-    return ACCEPTED
+    unfit = [f"With it, the route cannot be driven: {obstacle}"] if obstacle else []
+    return ACCEPTED._replace(remark=" ".join([*unfit, *route.notes]))
 
 
 def _read(command: LoadRoute, settings: Settings) -> Route:
@@ -66,13 +68,6 @@ def _read(command: LoadRoute, settings: Settings) -> Route:
             )
         except InputError as error:
             raise InputError(str(error).replace(str(path), command.file_name)) from None
-
-
-def _laden(settings: Settings, request: Request) -> Settings:
-    parameters = make_parameters(settings).fields
-    carry(parameters, request.payload_kg, request.payload_height_m)
-    laden = {"mass_kg": parameters.mass_kg, "cg_height_m": parameters.cg_height_m}
-    return settings.model_copy(update={"body": settings.body.model_copy(update=laden)})
 
 
 def main() -> None:

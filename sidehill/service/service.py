@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from config.remembered import NOTHING, Remembered
 from config.settings import Settings
 from config.terrain import Grid
-from controller.maths import Vector
 from controller.planning.prepare import Prepared
 from sidehill.events import Event
 from sidehill.fleet.link import serve_fleet
@@ -24,11 +24,12 @@ from sidehill.mqtt.commands import Commands
 from sidehill.mqtt.connection import Connector
 from sidehill.parcel import write_parcel
 from sidehill.readout import outcome
+from sidehill.routes import laden, prepare_named
 from sidehill.service.children import CONTROL, child
 from sidehill.service.dispatch import Dispatcher
+from sidehill.service.memory import Memory
 from sidehill.service.messages import Channel, Setup
 from sidehill.service.planning import Planner, memory_file
-from sidehill.service.saved_pose import PoseFile
 from sidehill.service.systemd import vouch_for_ticks
 from sidehill.service.temperature import watch_temperature
 from sidehill.service.vehicle import Vehicle
@@ -55,6 +56,7 @@ class Job:
     told_kinds: tuple[str, ...] = ("notice", "mode", "arrival")  # of event
     i2c_socket: socket.socket | None = None  # of simulated hardware
     alone: bool = False  # kept off MQTT
+    afresh: bool = False  # it takes nothing from the last run, and leaves nothing to the next
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
 
     def catch_signals(self) -> None:
@@ -75,32 +77,34 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
     if connector and settings.fleet.enabled:
         companions = (*companions, partial(serve_fleet, connector))
     name = settings.mqtt.vehicle_id + (".simulated" if simulated else "")
-    pose_file = PoseFile(settings, name, job.tell)
-    saved_pose = pose_file.read()
-    journal = Journal(settings.log, name, make_manifest(settings, saved_pose, simulated))
+    memory = Memory(settings, simulated, job.tell)
+    remembered = NOTHING if job.afresh else memory.recall()
+    prepared = _with_payload(job, remembered)
+    journal = Journal(settings.log, name, make_manifest(settings, remembered, simulated))
     with (
         closing(Recorder(journal)) as recorder,
         closing(Planner(settings, job.terrain)) as planner,
-        _control_process(job, saved_pose) as channel,
+        _control_process(job, remembered) as channel,
     ):
         vehicle = Vehicle(settings, simulated, channel, recorder)
         vehicle.listeners.append(job.tell_event)
-        if job.prepared:
+        if prepared:
             with memory_file() as file:
-                write_parcel(file, job.prepared.trajectory, job.prepared.route)
+                write_parcel(file, prepared.trajectory, prepared.route)
                 vehicle.give_route(file)
         dispatcher = Dispatcher(vehicle, planner)
         ending = await _attend(
             vehicle,
             *([serve_mqtt(connector, vehicle, Commands(vehicle, dispatcher))] if connector else []),
-            pose_file.keep(vehicle.outputs),
+            *([] if job.afresh else [memory.keep(vehicle)]),
             watch_temperature(vehicle),
             vouch_for_ticks(vehicle),
             *(companion(vehicle, dispatcher) for companion in companions),
             job.interrupted.wait(),
             _time_up(vehicle, job.duration_s),
         )
-    await pose_file.save(vehicle.outputs)
+    if vehicle.ticks and not job.afresh:
+        await memory.save(vehicle.outputs, last=True)
     return {
         **ending,
         "ticks": vehicle.ticks,
@@ -109,6 +113,14 @@ async def serve(job: Job, *companions: Companion) -> dict[str, Any]:
         "log": str(journal.path) if journal.path else None,
         "unlogged_ticks": vehicle.ticks - journal.saved_ticks,
     }
+
+
+def _with_payload(job: Job, remembered: Remembered) -> Prepared | None:
+    """The job's route, planned again if a payload is still aboard."""
+    if not (job.prepared and remembered.payload_kg):
+        return job.prepared
+    settings = laden(job.settings, remembered.payload_kg, remembered.payload_height_m)
+    return prepare_named(settings, job.prepared.route, job.terrain, job.prepared.route.name)
 
 
 async def _attend(vehicle: Vehicle, *chores: Coroutine[Any, Any, object]) -> dict[str, str]:
@@ -124,11 +136,11 @@ async def _attend(vehicle: Vehicle, *chores: Coroutine[Any, Any, object]) -> dic
 
 
 @contextmanager
-def _control_process(job: Job, saved_pose: Vector | None) -> Iterator[Channel]:
+def _control_process(job: Job, remembered: Remembered) -> Iterator[Channel]:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     handed_over = [theirs, job.i2c_socket] if job.i2c_socket else [theirs]
     files = [end.fileno() for end in handed_over]
-    setup = Setup(job.settings, job.autostart, saved_pose)
+    setup = Setup(job.settings, job.autostart, remembered)
     with ExitStack() as stack:
         stack.enter_context(child(CONTROL, setup, files))
         stack.enter_context(ours)  # closing it is what tells the child to stop, come what may

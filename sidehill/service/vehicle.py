@@ -13,10 +13,10 @@ from config.errors import InputError
 from config.layout import Record
 from config.settings import Settings
 from controller.maths import Vector
-from controller.records import Command, Inputs, Outputs
+from controller.records import Command, Inputs, Mode, Outputs
 from drivers.gnss import MAX_CORRECTION_BYTES
 from drivers.samples import Fix
-from sidehill.core import Frame
+from sidehill.core import HALTING, Frame
 from sidehill.events import Event, EventWatch
 from sidehill.logs.recorder import Recorder
 from sidehill.parcel import Parcel
@@ -36,6 +36,8 @@ from sidehill.service.messages import (
 from sidehill.service.problems import ProblemWatch
 
 HEARTBEAT_S = 0.1
+TWIN_S = 3.0
+HALTED = (Mode.PAUSED, Mode.FAULT, Mode.ESTOP)
 LATENESS_STEP_MS = 0.01
 MAX_LATENESS_MS = 1000.0
 
@@ -55,12 +57,15 @@ class Vehicle:
         self.parcel: Parcel | None = None  # the route in force
         self.gga = b""
         self.broker_heard_s = inf  # a broker that was never there has not been lost
+        self.twin_heard_s = -inf  # another service with this id
+        self.halt_tick = -1  # a command that echoes no later one was sent before the last halt
+        self._halt = Mode.STARTING.value, 0
         self._channel = channel
         self._tick = asyncio.Event()
         self._events, self._log_watch = EventWatch(), ProblemWatch(recorder)
         self._lateness: Counter[int] = Counter()
         self._serials, self._route_numbers = count(1), count(1)
-        self._waiting: dict[int, asyncio.Future[Answer]] = {}
+        self._waiting: dict[int, tuple[Command, asyncio.Future[Answer]]] = {}
         self._parcels: dict[int, Parcel] = {}  # on their way
         self._fix: Fix | None = None
         self._corrections = b""
@@ -76,12 +81,19 @@ class Vehicle:
             while not self._channel.closed:
                 if self.ticks or self._quitting:
                     lost = time.monotonic() - self.broker_heard_s > patience_s
-                    self._channel.send(Quit() if self._quitting else Heartbeat(lost))
+                    self._channel.send(Quit() if self._quitting else Heartbeat(lost, self.has_twin))
                 await asyncio.sleep(HEARTBEAT_S)
         finally:
             loop.remove_reader(self._channel.socket)
         if self._error:
             raise self._error
+
+    @property
+    def has_twin(self) -> bool:
+        return time.monotonic() - self.twin_heard_s < TWIN_S
+
+    def note_halt(self) -> None:
+        self.halt_tick = self.outputs.tick
 
     async def next_tick(self) -> None:
         self._tick.clear()
@@ -115,7 +127,8 @@ class Vehicle:
         order = Order(serial, command, values, estop, time.monotonic())
         if not ((running or estop) and self._channel.send(order)):
             return NOT_RUNNING
-        self._waiting[serial] = answer = asyncio.Future[Answer]()
+        answer = asyncio.Future[Answer]()
+        self._waiting[serial] = command, answer
         try:
             return await asyncio.wait_for(answer, ANSWER_TIMEOUT_S)
         except TimeoutError:
@@ -163,11 +176,19 @@ class Vehicle:
             self._announce(event)
         if text := self._log_watch.news(frame.t_s):
             self.notice(text)
-        for serial in tick.serials:
-            if (answer := self._waiting.get(serial)) and not answer.done():
-                answer.set_result(from_verdict(outputs.verdict, outputs.verdict_value))
+        before, self._halt = self._halt, (outputs.mode, outputs.reason)
+        if self._halt != before and outputs.mode in HALTED:
+            self.halt_tick = max(self.halt_tick, outputs.tick - 1)
+        self._answer(tick)
         self.ticked.set()
         self._tick.set()
+
+    def _answer(self, tick: Tick) -> None:
+        for serial in self._waiting.keys() & tick.serials:
+            command, answer = self._waiting[serial]
+            unheeded = tick.quitting and command not in (Command.NONE, *HALTING)
+            if not answer.done():
+                answer.set_result(NOT_RUNNING if unheeded else from_verdict(self.outputs))
 
     def _pass_on(self) -> None:
         if self._fix:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from controller.reasons import explain
 from hil.faults import FaultKind
-from hil.scenario import Order, load_scenario
+from hil.scenario import Order, scenario_for
 from sidehill import readout
 from sidehill.core import order
 from sidehill.simulation.lockstep import LockStep
@@ -42,7 +41,7 @@ class Simulation:
 
     def __init__(
         self,
-        scenario: str | Path = "hillside",
+        scenario: str | Path | None = None,
         *,
         config: str | Path | None = None,
         overrides: Sequence[str] = (),
@@ -51,7 +50,7 @@ class Simulation:
         seed: int | None = None,
     ) -> None:
         staged = stage(
-            load_scenario(scenario),
+            scenario_for(scenario, config),
             config=Path(config) if config else None,
             overrides=overrides,
             route_file=Path(route) if route else None,
@@ -95,7 +94,7 @@ class Simulation:
         """Takes one tick. An unknown name raises ValueError."""
         command, estop = order(Order.model_validate({"name": name}).name)
         verdict = self._host.tick(command, estop=estop)
-        return Answer(not verdict, *explain(verdict, self._host.outputs.verdict_value))
+        return Answer(not verdict, *readout.why_refused(self._host.outputs))
 
     def inject(self, fault: str, for_s: float | None = None) -> None:
         """It lasts until `clear`, or for that long. An unknown kind raises ValueError."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from config.remembered import NOTHING, Remembered
 from controller.maths import TICK_S, Vector
 from controller.reasons import Reason
 from controller.records import Command
@@ -18,12 +19,12 @@ from sidehill.simulation.staging import Stage
 
 class LockStep:
     def __init__(
-        self, stage: Stage, *, autostart: bool = True, saved_pose: Vector | None = None
+        self, stage: Stage, *, autostart: bool = True, remembered: Remembered = NOTHING
     ) -> None:
         settings = stage.world.settings
         self.stage = stage
         self.rig = rig = Rig(stage.world)
-        self.core = Core(settings, saved_pose)
+        self.core = Core(settings, remembered)
         self.core.load(stage.prepared.trajectory)
         self.core.autostart = autostart
         self.truth, self.outputs = rig.plant.truth, self.core.outputs.fields

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from config.output import Output
 from sidehill.core import Frame
 from sidehill.events import EventWatch
 from sidehill.logs.manifest import make_manifest
 from sidehill.logs.writer import LogWriter
-from sidehill.output_file import writing
+from sidehill.outputs import LOG
 from sidehill.parcel import Parcel
 from sidehill.simulation.ending import with_an_end
 from sidehill.simulation.lockstep import LockStep
@@ -19,8 +20,8 @@ def recording(simulation: LockStep, path: Path) -> Iterator[None]:
     """Enter it before the first tick."""
     core, prepared, watch = simulation.core, simulation.stage.prepared, EventWatch()
     watch.stops = prepared.route.stops
-    with writing(path), path.open("wb") as file:
-        manifest = make_manifest(simulation.stage.world.settings, core.saved_pose, simulated=True)
+    with Output(path, LOG, "--log").binary() as file:
+        manifest = make_manifest(simulation.stage.world.settings, core.remembered, simulated=True)
         writer = LogWriter(file, manifest)
         writer.add_route(0.0, 1, Parcel.of(with_an_end(prepared.trajectory), prepared.route))
 

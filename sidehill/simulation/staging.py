@@ -87,6 +87,9 @@ def _calibrated_settings(
 ) -> Settings:
     """The simulated chip is not the user's, so it brings its own calibration."""
     settings = load_settings(config, overrides, scenario.settings, subject)
+    if scenario.truth.imu == "perfect":
+        exact = ["imu.slope_doubt_rad=0", *overrides]
+        return load_settings(config, exact, scenario.settings, subject)
     if scenario.truth.imu != "calibrated":
         return settings
     x, y, z = ImuMount(settings.imu, seed, scenario.truth).calibration_m_s2()

@@ -98,7 +98,14 @@ def run_in_real_time(case: Case, stage: Stage) -> Result:
                 return
 
     began_s = time.perf_counter()
-    job = Job(stage.world.settings, stage.prepared, lambda _: None, autostart=True, alone=True)
+    job = Job(
+        stage.world.settings,
+        stage.prepared,
+        lambda _: None,
+        autostart=True,
+        alone=True,
+        afresh=True,
+    )
     ended = asyncio.run(serve_simulated(job, stage.world, watch))
     if not seen and ended["reason_code"] != "control_lost":
         raise KeyboardInterrupt  # the service took the signal, and has braked

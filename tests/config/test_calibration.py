@@ -49,7 +49,7 @@ def test_it_lies_over_the_settings_file_and_under_set(file):
 def test_a_link_to_the_settings_finds_it_and_another_file_does_not(file, saved, tmp_path):
     (tmp_path / "link.yaml").symlink_to(file)
     assert load_settings(tmp_path / "link.yaml") == load_settings(file)
-    assert load_settings(saved("", "other.yaml")).vehicle.wheel_radius == 0.1
+    assert load_settings(saved("version: 1", "other.yaml")).vehicle.wheel_radius == 0.1
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_link_to_the_settings_finds_it_and_another_file_does_not(file, saved, 
         ("radius: 0.103", "radius: .nan", "wheel_radius"),
         ("vehicle.wheel_radius: 0.103", "bridge.board: 'a.py:B'", "bridge.board"),
         ("vehicle.wheel_radius: 0.103", "radius: 0.103", "radius"),
-        (VERSION_1, "", "version"),
+        (VERSION_1, "", "ends early"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused_by_name(file, old, new, words):

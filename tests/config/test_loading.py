@@ -21,7 +21,7 @@ def refusal(*arguments, **keywords):
     return str(caught.value)
 
 
-@pytest.mark.parametrize("text", ["", "# none\n", "---\n", "limits:\ncontrol:\n  stanley:\n"])
+@pytest.mark.parametrize("text", ["version: 1\n", "limits:\ncontrol:\n  stanley:\n"])
 def test_nothing_means_the_defaults(saved, text):
     assert load_settings(saved(text, "agv.yaml")) == load_settings() == Settings()
 

@@ -50,7 +50,7 @@ def test_every_way_of_saving_gives_the_same_grid(saved, form):
         ("", "holds no heights"),
         (HEADER, "holds no heights"),
         ("x,y\n1,2\n", "line 1: .*does not start an ESRI"),
-        (b"\x89PNG\0\0", "is binary"),
+        (b"\x89PNG\0\0", "is no terrain"),
         (GRID.replace("cellsize 2\n", ""), "lacks cellsize"),
         (GRID.replace("xllcorner 100\n", ""), "either xllcorner or xllcenter"),
         (GRID.replace("xllcorner 100", "xllcorner inf"), "line 3: xllcorner should have one"),

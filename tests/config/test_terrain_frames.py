@@ -145,5 +145,5 @@ def test_a_cut_too_large_is_refused_before_it_is_read(tmp_path):
 def test_without_the_extra_it_says_how_to_install_it(tiff, monkeypatch):
     path = tiff(*surveyed("EPSG:32633", 1, -1))
     monkeypatch.setitem(sys.modules, "rasterio", None)
-    with pytest.raises(InputError, match=r"pip install '\.\[geo\]'"):
+    with pytest.raises(InputError, match="pip install rasterio"):
         read_terrain(path, PLACES_M)

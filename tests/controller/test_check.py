@@ -143,7 +143,8 @@ def test_the_check_and_the_step_agree_at_every_point_about_a_jagged_fence(seed):
     parameters, over_m = make_parameters(settings), np.empty(len(trajectory.points))
     overreach_along(parameters.array, trajectory.points, distances_m(trajectory), over_m)
     fits = [
-        fits_fence(parameters.array[0], (p.x_m, p.y_m), p.heading_rad) for p in trajectory.points
+        fits_fence(parameters.array[0], (p.x_m, p.y_m), p.heading_rad, 0.0)
+        for p in trajectory.points
     ]
     assert 0 < sum(fits) < len(fits)
     assert (over_m < 0).tolist() == fits

@@ -5,6 +5,7 @@ from math import degrees, pi, radians
 import numpy as np
 import pytest
 
+from config.remembered import Remembered
 from controller.reasons import Caution, Reason
 from controller.records import Command, Mode
 from drivers.mpu6050 import Mpu6050
@@ -76,7 +77,7 @@ def test_the_saved_pose_is_the_guess_only_if_the_vehicle_is_still_there(saved_x_
     sim = simulate(
         [straight(8)],
         start={"heading_deg": 40, "surveyed": False},
-        saved_pose=(saved_x_m, 0, radians(40)),
+        remembered=Remembered(pose=(saved_x_m, 0, radians(40))),
     )
     assert sim.run_until(lambda: sim.outputs.mode == Mode.DRIVING, 5)
     assert degrees(sim.outputs.rpy_rad[2]) == pytest.approx(believed_deg, abs=1)

@@ -86,11 +86,14 @@ def test_a_receiver_needs_an_origin():
         ("0000.0600000,S,17959.9400000,W", (-0.001, -179.999), (0.0, 179.999)),
     ],
 )
-def test_position_is_east_north_up_by_ellipsoidal_height(where, place_deg, origin_deg):
+def test_position_is_east_and_north_at_the_origins_height_and_up_by_ellipsoidal_height(
+    where, place_deg, origin_deg
+):
     map_m = (564_000.0, 146_000.0, 290.0)
     origin = dict(zip(ORIGIN, (*origin_deg, 100.0), strict=True), map_m=map_m)
     (fix,) = at_once(gga(where=where), origin=origin)
-    expected_m = np.add(pymap3d.geodetic2enu(*place_deg, 340.0, *origin_deg, 100.0), map_m)
+    expected_m = np.add(pymap3d.geodetic2enu(*place_deg, 100.0, *origin_deg, 100.0), map_m)
+    expected_m[2] += 340.0 - 100.0
     assert fix.position_m == pytest.approx(expected_m, abs=1e-6, rel=0)
     assert (fix.quality, fix.correction_age_s, fix.yaw_sigma_rad) == (Quality.RTK_FIXED, 1.5, 0)
 

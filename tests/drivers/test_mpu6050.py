@@ -8,7 +8,7 @@ from hil.devices.imu import ImuEmulator, ImuErrors
 
 ACCEL = (1.0, -2.0, 9.5)
 GYRO = (0.3, -0.2, 0.1)
-PARTS = [0x68, 0x70, 0x72, 0x98]
+PARTS = [0x68, *range(0x70, 0x76), 0x98]
 
 
 class Rig:

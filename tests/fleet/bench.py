@@ -62,7 +62,7 @@ class Bench:
         orders, self._orders = self._orders, []
         given = next(((o.command, o.values) for o in orders if o.command), (Command.NONE,))
         self.sim.tick(*given, estop=any(order.estop for order in orders))
-        self.vehicle._take(Tick(self._frames.pop(), [order.serial for order in orders], 0.0))
+        self.vehicle._take(Tick(self._frames.pop(), [order.serial for order in orders], False, 0.0))
         self.track.append((self.truth.x_m, self.truth.y_m, self.truth.speed_m_s))
         if (name := self.pilot.book.last_node[0]) and name not in dict(self.passed[-1:]):
             self.passed.append((name, (self.truth.x_m, self.truth.y_m)))

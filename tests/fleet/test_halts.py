@@ -67,7 +67,7 @@ def test_a_cancellation_overtakes_orders_that_are_being_planned(bench):
     bench.wait(0.2)
     assert bench.act("cancelOrder") == "FINISHED"
     assert bench.stays()
-    assert (bench.state["orderId"], kinds(bench)) == ("", ["orderError"] * 2)
+    assert (bench.state["orderId"], kinds(bench)) == ("", [])
 
 
 @pytest.mark.parametrize("halt", ["pause", "stop", "estop", "fault", "protective stop"])

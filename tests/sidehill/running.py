@@ -13,6 +13,8 @@ from pathlib import Path
 
 import paho.mqtt.client as paho
 
+from sidehill.mqtt.incoming import MOTIONS
+
 SIDEHILL = str(Path(sys.executable).with_name("sidehill"))
 LOOPBACK = "127.0.0.1"
 TOPICS = ("state", "status", "vehicle", "route", "event", "ack")
@@ -183,8 +185,16 @@ class Operator:
         acks = self.heard["ack"]
         return self.wait(lambda: next((ack for ack in acks if ack["id"] == command_id), None))
 
+    def fresh_tick(self):
+        """Of the next state or, from a vehicle that has gone quiet, of the last."""
+        states, count, until_s = self.heard["state"], len(self.heard["state"]), time.monotonic() + 1
+        self.wait(lambda: len(states) > count or time.monotonic() > until_s)
+        return states[-1]["tick"] if states else 0
+
     def ask(self, name, **fields):
         command_id = f"c{next(IDS)}"
+        if name in (*MOTIONS, "limit_speed", "set_payload") and "tick" not in fields:
+            fields["tick"] = self.fresh_tick()
         self.publish("command", {"id": command_id, "name": name, **fields})
         return self.ack(command_id)
 

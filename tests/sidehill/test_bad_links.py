@@ -78,6 +78,7 @@ def test_a_flood_of_junk_is_refused_and_a_stop_gets_through(broker, launch, conn
         b'{"name": "fly"}',
         b"x" * 20_000,
         b'{"name": "resume"}',
+        b'{"name": "set_payload", "mass_kg": 1, "height_m": 1}',
         b'{"name": "start", "tick": 0}',
     ]
     for number in range(4000):
@@ -88,7 +89,7 @@ def test_a_flood_of_junk_is_refused_and_a_stop_gets_through(broker, launch, conn
             operator.publish("command", {"id": "halt", "name": "stop"}, wait=False)
     assert operator.ack("halt")["accepted"]
     operator.state(parked=True, reason_code="stop_command")
-    assert {"malformed", "stale", "wrong_mode"} <= {
+    assert {"malformed", "stale", "no_tick", "wrong_mode"} <= {
         ack["reason_code"] for ack in operator.heard["ack"]
     }
     assert resident_kb(service) < before_kb + 20_000

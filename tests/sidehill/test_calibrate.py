@@ -269,7 +269,7 @@ def test_a_distance_is_taken_as_people_type_it(monkeypatch, tmp_path):
     (tmp_path / "typed").write_text("ten\n-3\nnan\n 10,25 M\n")
     with (tmp_path / "typed").open() as typed:
         monkeypatch.setattr("sys.stdin", typed)
-        assert Keyboard(print, None).measure_m("How far?") == 10.25
+        assert Keyboard(print, None, None).measure_m("How far?") == 10.25
 
 
 def test_beside_the_live_service_it_drives_stops_and_warns_once_of_the_temperature(tmp_path):

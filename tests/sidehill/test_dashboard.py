@@ -189,7 +189,8 @@ def test_the_dead_man_and_what_is_sent_when_things_go_quiet(broker, fleet, launc
     for setting in ("speed limit", "payload", "pose"):
         press(page, f"Set the {setting}")
     says(page, "#notices", "The pose was accepted")
-    limit, payload, pose = (read_command(json.dumps(one).encode()) for one in fleet.commands[-3:])
+    sent = ({key: one[key] for key in one.keys() - {"vehicle"}} for one in fleet.commands[-3:])
+    limit, payload, pose = (read_command(json.dumps(one).encode()) for one in sent)
     assert (limit.speed_m_s, payload.values) == (None, (20, 0.5, 0))
     assert pose.values == pytest.approx((1, 2, math.pi / 2))
 

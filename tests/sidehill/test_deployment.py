@@ -75,7 +75,7 @@ def test_systemd_accepts_the_unit_and_reads_odd_paths_as_text(
     (folder / "python").symlink_to(sys.executable)
     monkeypatch.setattr(sys, "executable", str(folder / "python"))
     monkeypatch.chdir(folder)
-    Path('my "agv".yaml').touch()
+    Path('my "agv".yaml').write_text("version: 1")
     arguments = ["install-service", "--user=pi", '--config=my "agv".yaml']
     printed = sidehill(*arguments)
     unit = tmp_path / "sidehill.service"

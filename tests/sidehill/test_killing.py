@@ -38,7 +38,9 @@ class Site:
 
     def __init__(self, port, folder, cleanup):
         scenario = Scenario(
-            route=[straight(40)], terrain=[plane(-10)], settings={"limits": {"accel_m_s2": 1}}
+            route=[straight(40)],
+            terrain=[plane(-10)],
+            settings={"limits": {"accel_m_s2": 1}, "tyres": {"friction": 0.8}},
         )
         overrides = [option.removeprefix("--set=") for option in own_settings(port, folder)]
         staged = stage(scenario, overrides=overrides)

@@ -17,6 +17,7 @@ from mcap.writer import Writer
 from rosbags.highlevel import AnyReader
 
 from config.errors import InputError
+from config.remembered import NOTHING
 from config.settings import Log
 from controller.records import Command
 from hil.faults import FaultKind
@@ -67,7 +68,7 @@ def drive():
     parcel = Parcel.of(sim.stage.prepared.trajectory, sim.stage.prepared.route)
     sim.record = lambda frame: items.append((frame, parcel))
     eventful_drive(sim)
-    return make_manifest(sim.stage.world.settings, None, simulated=True), items
+    return make_manifest(sim.stage.world.settings, NOTHING, simulated=True), items
 
 
 def feed(journal, items):

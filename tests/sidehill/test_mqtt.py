@@ -139,7 +139,7 @@ def test_fixes_place_the_vehicle_and_its_heading_outlasts_a_restart(
         "route: [{length_m: 10}]\n"
         "fixes: {rate_hz: 0.0001}\n"
     )
-    pose_file = tmp_path / "state" / "agv1.simulated.pose.json"
+    pose_file = tmp_path / "state" / "agv1.simulated.memory.json"
 
     def send_until_placed(operator, x_m, **heading):
         def placed():
@@ -152,7 +152,7 @@ def test_fixes_place_the_vehicle_and_its_heading_outlasts_a_restart(
         return operator.wait(placed)
 
     def saved():
-        return json.loads(pose_file.read_text() or "{}") if pose_file.exists() else {}
+        return pose_file.exists() and json.loads(pose_file.read_text())["remembered"]["pose"]
 
     service = launch("run", "--sim", "unseen.yaml", "--json")
     operator = connect(service)
@@ -162,7 +162,7 @@ def test_fixes_place_the_vehicle_and_its_heading_outlasts_a_restart(
     for x_m in (25, 30):  # carried there, while parked
         state = send_until_placed(operator, x_m, yaw_rad=0.7)
         assert state["rpy_rad"][2] == pytest.approx(0.7, abs=0.02)
-        operator.wait(lambda x_m=x_m: saved().get("x_m") == pytest.approx(x_m, abs=0.15))
+        operator.wait(lambda x_m=x_m: saved() and saved()[0] == pytest.approx(x_m, abs=0.15))
     assert service.said.count("Ignoring malformed fixes") == 1
     service.terminate()
     service.finish()

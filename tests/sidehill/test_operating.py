@@ -71,7 +71,7 @@ def check_a_payload_keeps_the_place(operator, send):
 
 def check_manual_and_rejoin(operator, send):
     from_m = operator.state()["position_m"][0]
-    assert operator.command("manual", speed_m_s=0.3)[0] == "malformed"  # it has no tick
+    assert operator.command("manual", speed_m_s=0.3, tick=None)[0] == "malformed"
     assert (
         operator.command("manual", speed_m_s=0.3, tick=operator.state()["tick"] - 31)[0] == "stale"
     )
@@ -104,7 +104,8 @@ def check_nothing_stale_moves_it(operator):
     tick = operator.state()["tick"]
     assert operator.command("start", tick=tick - 201) == ("stale", "ready")
     assert operator.command("start", tick=tick + 10_000) == ("stale", "ready")
-    assert operator.answer_to({"id": "once", "name": "start"})["mode"] == "driving"
+    once = {"id": "once", "name": "start", "tick": operator.fresh_tick()}
+    assert operator.answer_to(once)["mode"] == "driving"
     assert operator.command("stop", tick=0) == ("", "ready")
     again = operator.answer_to({"id": "once", "name": "start"})
     assert (again["accepted"], again["mode"]) == (True, "ready")
@@ -163,7 +164,7 @@ def test_the_published_schemas_are_those_of_the_models(topic):
     [
         (["fly"], 2, "name"),
         (["set_pose", "x_m=1"], 2, "y_m"),
-        (["manual", "speed_m_s=0.1", "steer=1"], 2, "no field steer"),
+        (["manual", "speed_m_s=0.1", "steer=1"], 2, "steer: this command has no such field"),
         (["limit_speed", "speed_m_s=fast"], 2, "a number"),
         (["load_route", "absent.csv"], 2, "absent.csv"),
         (["stop"], 1, "No MQTT broker"),
@@ -230,7 +231,7 @@ def test_over_tls_with_a_password_and_a_watcher_cannot_command(
     )
     load_drive_pause_resume_estop_and_reset(operator)
     assert "watcher" not in [ack["id"] for ack in operator.heard["ack"]]
-    assert operator.command("start") == ("no_tick", "ready")
+    assert operator.command("start", tick=None) == ("no_tick", "ready")
 
     for password, settings, told in (
         ("operator-s3cret", trusting, ""),

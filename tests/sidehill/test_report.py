@@ -11,6 +11,7 @@ from config.loading import load_settings
 from controller.reasons import Caution, Reason
 from controller.records import Command, Inputs, Mode, Outputs
 from controller.route.trajectory import POINT, Leg, empty_trajectory
+from sidehill.outputs import REPORT_OPENING
 from sidehill.reports.map_figure import map_figure
 from sidehill.reports.page import Verdict
 from sidehill.reports.run_report import write_run_report
@@ -260,7 +261,7 @@ def test_a_bad_destination_is_refused_first_and_nothing_is_lost(sidehill, tmp_pa
 
 
 def test_a_run_that_is_refused_leaves_no_file_and_spares_the_last_report(sidehill, tmp_path):
-    (tmp_path / "old.html").write_text("yesterday's")
+    (tmp_path / "old.html").write_text(old := REPORT_OPENING + "yesterday's")
     for name in ("old.html", "new.html"):
         assert "no such scenario" in sidehill("sim", "hilside", "--report", name).err
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["yesterday's"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == [old]

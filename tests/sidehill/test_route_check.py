@@ -48,7 +48,9 @@ def test_it_lists_problems_in_words_and_the_manual_has_every_key(sidehill, tmp_p
     assert steep.status == 1
     assert "tilts 21.0°" in steep.out
     assert "Not drivable" in (tmp_path / "lane.html").read_text()
-    assert sidehill(*command, "--set", "limits.tilt_rad=0.4").status == 0
+    assert (
+        sidehill(*command, "--set", "limits.tilt_rad=0.4", "--set=tyres.friction=0.8").status == 0
+    )
     found = sidehill(*command, "--json").json
     assert {*found, *found["problems"][0]} <= code_words("route-check")
 

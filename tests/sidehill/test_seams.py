@@ -23,7 +23,7 @@ def test_an_outdated_calibration_bars_no_stop_and_is_told_of(sidehill, idle_brok
 
 
 def test_a_file_that_replaces_a_scenarios_vehicle_is_told_of(sidehill):
-    sidehill("init")
+    sidehill("init", "--set=position.source=external")
     Path("short.yaml").write_text("{extends: hillside, route: [{length_m: 1}]}")
     assert "position.source" in sidehill("sim", "short.yaml", "--config=agv.yaml").err
 

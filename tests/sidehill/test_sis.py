@@ -167,7 +167,7 @@ def test_a_fault_ends_all_runs_with_status_1_and_no_gradient(sidehill, tmp_path)
         (["--speed=3 knots"], "km/h or mph"),
         (["--stop-at=soon"], "threshold_g"),
         (["--out=nowhere/ticks.csv"], "cannot be written"),
-        (["--out=a.html", "--report=a.html"], "same file"),
+        (["--out=a.html", "--report=a.html"], "another output"),
         (["--log=a.mcap"], "--sim"),
         (["--set=bridge.port=absent"], "m ahead"),
     ],

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from config.errors import InputError
 from config.loading import load_settings
+from config.remembered import NOTHING
 from config.route_file import read_route, read_route_and_origin
 from controller.reasons import Reason
 from controller.records import Command, Mode
@@ -77,7 +78,7 @@ def recorded(tmp_path_factory):
     drive, parts = Operator(sim).drive(), [folder / f"part{number}.mcap" for number in range(3)]
     for part, span in zip(parts, (slice(700), slice(700, 1000), slice(1000, None)), strict=True):
         with part.open("wb") as file:
-            writer = LogWriter(file, make_manifest(settings, None, simulated=True))
+            writer = LogWriter(file, make_manifest(settings, NOTHING, simulated=True))
             for frame in frames[span]:
                 writer.add_frame(frame)
             writer.finish()

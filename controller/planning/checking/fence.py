@@ -48,7 +48,7 @@ def _overreach_m(vehicle: Parameters, x_m: float, y_m: float, yaw_rad: float) ->
         lengthways_m = min(vehicle.front_m - ahead_m, ahead_m - vehicle.rear_m)
         worst_m = max(worst_m, min(lengthways_m, vehicle.left_m - left_m, left_m - vehicle.right_m))
     # A thin spike of the fence can run right through, with no corner in the wrong place.
-    if worst_m < TOUCH_M and not fits_fence(vehicle, (x_m, y_m), yaw_rad):
+    if worst_m < TOUCH_M and not fits_fence(vehicle, (x_m, y_m), yaw_rad, 0.0):
         return TOUCH_M
     return worst_m
 

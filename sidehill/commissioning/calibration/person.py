@@ -12,6 +12,7 @@ PLACING_M = 0.015  # these are standard deviations
 PLACING_RAD = radians(3)
 TAPE_M = 0.005
 SCALES_SHARE = 0.01
+METER_SHARE = 0.003
 
 
 class Person(Protocol):
@@ -22,6 +23,8 @@ class Person(Protocol):
         """How far the rear axle is from where it last stood."""
 
     def weigh_kg(self, request: str) -> float: ...
+
+    def measure_v(self, request: str) -> float: ...
 
 
 class StandIn:
@@ -47,6 +50,11 @@ class StandIn:
     def weigh_kg(self, request: str) -> float:
         return self._answer(
             request, self._plant.machine.mass_kg * self._rng.normal(1, SCALES_SHARE)
+        )
+
+    def measure_v(self, request: str) -> float:
+        return self._answer(
+            request, self._plant.machine.battery_v * self._rng.normal(1, METER_SHARE)
         )
 
     def _answer(self, request: str, figure: float) -> float:

@@ -7,13 +7,14 @@ from typing import TypeVar
 import numpy as np
 
 from controller.maths import TICK_S
-from controller.reasons import Reason, explain
+from controller.reasons import Reason
 from controller.records import Command, Mode
 from sidehill.commissioning.bench import Bench
 from sidehill.commissioning.calibration.lane import Lane, Pattern
 from sidehill.commissioning.calibration.recording import Recording, Span, body_from_chip, is_precise
 from sidehill.commissioning.calibration.result import HaltedError
 from sidehill.core import HALTING
+from sidehill.readout import why_halted, why_refused
 
 COMMAND_S = 0.045  # every fifth tick
 RAMP_M_S2 = 0.5
@@ -136,13 +137,13 @@ class Pilot:
             or outputs.reason in HALTS
             or (self._in_hand and outputs.mode != Mode.MANUAL)
         ):
-            raise HaltedError(explain(outputs.reason, outputs.reason_value)[1] or "It was halted.")
+            raise HaltedError(why_halted(outputs)[1] or "It was halted.")
         if inputs.broker_lost:
             raise HaltedError("The MQTT broker is out of reach, so nobody could send a stop.")
         if inputs.command in HALTING:
             raise HaltedError("It was told to stop.")
         if inputs.command == Command.MANUAL and outputs.verdict:
-            raise HaltedError(explain(outputs.verdict, outputs.verdict_value)[1])
+            raise HaltedError(why_refused(outputs)[1])
 
     def _reckon(self, step_s: float) -> None:
         inputs = self.inputs

@@ -14,7 +14,7 @@ from config.settings import Settings
 from controller.records import Command
 from hil.scenario import Scenario
 from sidehill.commissioning.bench import Bench, SimulatedBench
-from sidehill.commissioning.calibration import drive, imu, steering, tyres, wheels
+from sidehill.commissioning.calibration import battery, drive, imu, steering, tyres, wheels
 from sidehill.commissioning.calibration.lane import ACCEL_M_S2, TOP_SPEED_M_S, Lane
 from sidehill.commissioning.calibration.person import Person, StandIn
 from sidehill.commissioning.calibration.pilot import Pilot
@@ -23,12 +23,20 @@ from sidehill.core import compile_step
 from sidehill.simulation.lockstep import LockStep
 from sidehill.simulation.staging import simulated_name, stage
 
-STEPS = "imu", "wheels", "steering", "tyres", "drive"
+STEPS = "battery", "imu", "wheels", "steering", "tyres", "drive"
 WHILE_DRIVING = f"limits.manual_speed_m_s={TOP_SPEED_M_S}", f"limits.accel_m_s2={ACCEL_M_S2}"
 # Fixes that move while the wheels do not would make the estimate lean, until it faulted.
 WHILE_DRAGGED = ("position.source=none",)
 Measured = TypeVar("Measured")
 Procedure = Callable[[Pilot, Person], Measured]
+
+
+class UnsavedError(Exception):
+    """A step was measured, and its file could not be written."""
+
+    def __init__(self, text: str, step: Step) -> None:
+        super().__init__(text)
+        self.step = step
 
 
 @dataclass
@@ -70,6 +78,8 @@ class Session:
     def obstacle(self, name: str) -> str:
         """Why the step does not apply to this vehicle, if it does not."""
         settings = self.settings()
+        if name == "battery" and settings.bridge.board:
+            return "The class in bridge.board gives its own voltage."
         if name == "tyres" and settings.position.source == "none":
             return "Side slip shows only against fixes, and position.source is none."
         if name == "drive" and settings.drive.mode == "speed":
@@ -79,11 +89,15 @@ class Session:
     def briefing(self, name: str) -> str:
         if name == "imu":
             return imu.BRIEFING
+        if name == "battery":
+            return battery.BRIEFING
         room = Lane(self.settings()).room
         return f"{room} {wheels.TAPE_BRIEFING}" if name == "wheels" and self._taped else room
 
     def measure(self, name: str) -> Result:
         """The fit comes once the vehicle is parked and the service has ended."""
+        if name == "battery":
+            return self._run(battery.measure)
         if name == "imu":
             return imu.fit(self._run(imu.perform, WHILE_DRAGGED))
         if name == "wheels":
@@ -106,7 +120,10 @@ class Session:
             load_settings(base=merged(settings.model_dump(mode="json"), step.layer))
         except (InputError, ValueError) as error:
             raise PoorFitError(f"The result is not a possible setting: {error}") from None
-        save_step(self.path, self.subject, name, step)
+        try:
+            save_step(self.path, self.subject, name, step)
+        except InputError as error:
+            raise UnsavedError(str(error), step) from None
         return step
 
     @property

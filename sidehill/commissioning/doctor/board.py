@@ -57,6 +57,7 @@ def _explain_silence(link: Bridge, settings: Settings) -> Check:
         remedy = "Check that bridge.port is not the receiver's and that bridge.baud is 500000."
         return failed("firmware", found, f"{remedy} Then run `make flash`.")
     remedy = "Check the cable and bridge.port, and load the firmware with `make flash`."
+    remedy += " If its LED flashes fast, cut its power, and burn Optiboot."
     return failed("firmware", "The board sends nothing.", remedy)
 
 

@@ -33,7 +33,7 @@ def check_vehicle(wires: Wires, person: Person, settings: Settings) -> Iterator[
             remedy = "Stop what has it open, as with `sudo systemctl stop sidehill`."
             yield failed("firmware", f"{port} is in use, so no device was touched.", remedy)
             return
-        remedy = "Plug the board in, and set bridge.port to its name in /dev/serial/by-id."
+        remedy = "Plug the board in, and set bridge.port to its name in /dev/serial/by-path."
         yield failed("firmware", f"{port} cannot be opened ({error.strerror or error}).", remedy)
     board = list(check_board(link, wires, settings)) if link else []
     yield from board

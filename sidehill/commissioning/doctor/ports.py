@@ -11,6 +11,7 @@ from config.settings import Settings
 from sidehill.commissioning.doctor.check import Check, failed, ok, skipped, warning
 
 FAST_HZ = 400_000
+CH340 = "usb-1a86_USB"
 BOOT_CONFIG = "/boot/firmware/config.txt"
 
 
@@ -40,6 +41,20 @@ def check_ports(settings: Settings, root: Path = Path("/")) -> Iterator[Check]:
         yield failed("i2c", f"There is no {paths['imu.bus']}.", remedy)
     yield _check_groups([path for path in paths.values() if os.path.exists(path)])  # noqa: PTH110
     yield _check_console(paths, root)
+    yield from _check_names(paths)
+
+
+def _check_names(paths: dict[str, Path]) -> Iterator[Check]:
+    """A CH340 has no serial number, so the name by id goes to whichever of two was found last."""
+    remedy = "Use its name in /dev/serial/by-path, which goes by the USB socket."
+    targets = [os.path.realpath(path) for path in paths.values()]
+    if len(set(targets)) < len(targets):
+        yield failed("port_names", "bridge.port and gnss.port are one device.", remedy)
+    for key, path in paths.items():
+        if path.parent.name == "by-id" and path.name.startswith(CH340):
+            yield warning(
+                "port_names", f"{key} is a CH340, and all of those share one name.", remedy
+            )
 
 
 def _check_speed(adapter: Path) -> Check:

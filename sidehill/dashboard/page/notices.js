@@ -12,7 +12,7 @@ const FAILURES = new Map([["not_sent", "was NOT SENT"], ["unanswered", "got NO A
 const shown = new Map();
 
 export function verdict(name, ack) {
-  if (ack.accepted) return `${NAMES[name]} was accepted.`;
+  if (ack.accepted) return `${NAMES[name]} was accepted. ${ack.remark ?? ""}`.trim();
   return `${NAMES[name]} ${FAILURES.get(ack.reason_code) ?? "was refused"}. ${ack.reason}`;
 }
 
@@ -32,5 +32,5 @@ export function announce(vehicle, name, ack) {
   byId("notices").prepend(notice);
   // A failed e-stop stays until someone has read it.
   if (!ack.accepted && name === "estop") notice.dataset.stays = "";
-  else setTimeout(dismiss, ack.accepted ? 2000 : 12000);
+  else setTimeout(dismiss, ack.accepted && !ack.remark ? 2000 : 12000);
 }

@@ -1,0 +1,148 @@
+"""The one way to write a user's file: whole or not at all, and over nothing of value."""
+
+import io
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from config.errors import InputError
+
+HEAD_BYTES = 4096
+# A name that ends in one of these promises that format.
+FORMATS = re.compile(
+    r"\.(?:[ct]sv|html?|xml|mcap|(?:geo)?json|gpx|km[lz]|ya?ml|xlsx?|ods|pdf|png|jpe?g|svg|parquet"
+    r"|bag|db3|gz|zip|tiff?|asc|shp|mat|np[yz]|h5|py|md|service)"
+)
+
+
+@dataclass(frozen=True)
+class Kind:
+    noun: str
+    suffixes: tuple[str, ...]  # the usual one first
+    is_own: Callable[[Path], bool]  # whether a file is an earlier output of this kind
+
+
+def begins_like(pattern: str) -> Callable[[Path], bool]:
+    def matches(path: Path) -> bool:
+        with path.open("rb") as file:
+            return bool(re.match(pattern.encode(), file.read(HEAD_BYTES), re.DOTALL))
+
+    return matches
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file that the user has named."""
+
+    path: Path
+    kind: Kind
+    option: str
+
+    def check(self, *others: Path | None) -> None:
+        """Refuse it before the work, touching nothing. `others` are the command's files."""
+        path, kind = self.path, self.kind
+        another = f"Give {self.option} another name, like {path.stem}-2{kind.suffixes[0]}."
+        with self._refusing():
+            if _is_stream(path):
+                return
+            if any(other and _is_same(path, other) for other in others):
+                raise InputError(
+                    f"{path}: {self.option} would overwrite an input or another output. {another}"
+                )
+            if path.is_dir():
+                raise InputError(f"{path}: is not a file. {another}")
+            if path.exists() and path.stat().st_size and not kind.is_own(path):
+                raise InputError(
+                    f"{path}: {self.option} would overwrite a file that is no {kind.noun}. "
+                    f"{another}"
+                )
+            if FORMATS.fullmatch(suffix := path.suffix.lower()) and suffix not in kind.suffixes:
+                raise InputError(
+                    f"{path}: {self.option} writes no {suffix} file. "
+                    f"End the name in {kind.suffixes[0]}."
+                )
+            if path.exists():
+                path.open("ab").close()
+            TemporaryFile(dir=path.resolve().parent).close()
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        self.check()
+        with self._refusing(), replacing(self.path) as file:
+            yield file
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        with self.binary() as file:
+            # A file's name, which a report may quote, can be any bytes.
+            text = io.TextIOWrapper(file, "utf-8", "replace", newline="", write_through=True)
+            try:
+                yield text
+            finally:
+                with suppress(OSError):  # the same error comes again when the file is flushed
+                    text.detach()
+
+    def write(self, content: str) -> None:
+        with self.text() as file:
+            file.write(content)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except (OSError, RuntimeError) as error:  # or a loop of links
+            cause = getattr(error, "strerror", error)
+            raise InputError(
+                f"{self.path}: cannot be written ({cause}). Give {self.option} another path."
+            ) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """An error, a full disk or a power cut leaves the old file or the new one."""
+    if _is_stream(path):
+        with path.open("ab") as file:
+            yield file
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{target.name[:60]}.part")  # a later run takes up one that is left
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    sync_folder(target.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """A new name survives a power cut only once its folder is on the disk too."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _is_stream(path: Path) -> bool:
+    """Like /dev/stdout, which holds nothing to lose and cannot be replaced."""
+    handed_down = re.fullmatch(r"/dev/(?:std\w+|fd/\d+)", str(path))
+    return bool(handed_down) or path.is_fifo() or path.is_char_device()
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    both_exist = path.exists() and other.exists()
+    return path.samefile(other) if both_exist else path.resolve() == other.resolve()

@@ -1,0 +1,29 @@
+"""The scale of the board's battery reading, against a meter's."""
+
+from statistics import fmean
+
+from sidehill.commissioning.calibration.person import Person
+from sidehill.commissioning.calibration.pilot import Pilot
+from sidehill.commissioning.calibration.result import Estimate, Finding, Result, require, result_of
+
+BRIEFING = "Nothing moves. Put a meter across the battery, with the charger off."
+REQUEST = "How many volts does the meter show?"
+TICKS = 100
+METER_SHARE = 0.005
+MAX_FACTOR = 1.25  # a low supply and 5 % resistors come to less
+
+
+def measure(pilot: Pilot, person: Person) -> Result:
+    pilot.get_ready()
+    readings_v = []
+    for _ in range(TICKS):
+        pilot.tick()
+        readings_v += [pilot.inputs.battery_v] * pilot.inputs.has_battery
+    read_v = fmean(readings_v or [0.0]) / pilot.settings.battery.scale
+    true_v = pilot.ask(lambda: person.measure_v(REQUEST))
+    require(
+        true_v / MAX_FACTOR < read_v < true_v * MAX_FACTOR,
+        f"The board reads {read_v:.1f} V, and the meter {true_v:g}. Check the divider on A0.",
+    )
+    scale = Estimate(1.0, METER_SHARE).times(true_v / read_v)
+    return result_of([Finding("battery scale", scale)], {"battery.scale": scale})

@@ -1,0 +1,38 @@
+"""The kinds of file that commands write, and how each knows an earlier one of its own."""
+
+import re
+from pathlib import Path
+
+from config.output import Kind, Output, begins_like
+
+REPORT_OPENING = '<!doctype html>\n<html lang="en" data-generator="sidehill">'
+RECORDED_NAME = r"-(\d{6,})-\d{8}T\d{6}Z(-fault)?\.mcap"  # after the vehicle's id
+_is_mcap = begins_like(r"\x89MCAP")
+# In the metadata that opens it, the key is followed by its value's length and then the value.
+_is_simulated = begins_like(r"\x89MCAP.*?simulated\x04\x00\x00\x00true")
+
+
+def _is_lock_step_log(path: Path) -> bool:
+    """A simulation can be run again. What the service recorded cannot."""
+    return _is_simulated(path) and not re.search(RECORDED_NAME, path.resolve().name)
+
+
+REPORT = Kind("report", (".html", ".htm"), begins_like(re.escape(REPORT_OPENING)))
+LOG = Kind("log of a simulation", (".mcap",), _is_lock_step_log)
+JUNIT = Kind("JUnit file of sidehill's", (".xml",), begins_like(r'<\?xml.*?name="sidehill hil"'))
+REPLAYED = Kind(
+    "replay's CSV", (".csv",), begins_like("t_s,roll_rad,pitch_rad,yaw_rad,x_m,y_m,z_m,")
+)
+MANEUVER = Kind("maneuver's CSV", (".csv",), begins_like("run,phase,"))
+UNIT = Kind("unit of sidehill's", (".service",), begins_like(r"\[Unit]\nDescription=sidehill "))
+# People edit these two, so they are replaced only with --force.
+SETTINGS = Kind("settings file", (".yaml", ".yml"), lambda path: not _is_mcap(path))
+ROUTE = Kind("route", (".csv",), lambda path: not _is_mcap(path))
+
+
+def check_outputs(wanted: dict[str, tuple[Path | None, Kind]], *inputs: Path | None) -> None:
+    """Check each option's file against the inputs and the other outputs, before the work."""
+    for option, (path, kind) in wanted.items():
+        others = (other for name, (other, _) in wanted.items() if name != option)
+        if path:
+            Output(path, kind, option).check(*inputs, *others)

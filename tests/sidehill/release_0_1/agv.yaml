@@ -1,0 +1,205 @@
+# Settings for sidehill: pass this file with --config, and check them with `sidehill doctor`.
+# A key that is left out takes its default. Units are SI and radians.
+# base_link is on the ground under the rear axle's centre: x forward, y left, z up.
+version: 1
+
+# Autoware's ten names. The path of a vehicle_info.param.yaml may stand in place of the mapping.
+vehicle:
+  wheel_radius: 0.1
+  wheel_width: 0.06
+  wheel_base: 0.6         # front axle to rear axle
+  wheel_tread: 0.5        # left wheel centre to right wheel centre
+  front_overhang: 0.15    # front axle to the nose
+  rear_overhang: 0.15     # rear axle to the tail
+  left_overhang: 0.05     # wheel centre to the side; may be negative
+  right_overhang: 0.05
+  vehicle_height: 0.5
+  max_steer_angle: 0.5236 # of the tyres
+
+footprint:                # each margin is added on both sides
+  lateral_margin_m: 0.0
+  longitudinal_margin_m: 0.0
+
+body:
+  mass_kg: 62.0           # the heaviest that it will be, unless set_payload tells it of each load
+  cg_ahead_m: 0.27        # of the rear axle
+  cg_height_m: 0.25
+  # How high a block under one wheel can be before another wheel leaves the floor. A rigid frame
+  # on hard tyres allows about 0.005. A route over ground that twists more fails its check.
+  max_twist_m: 0.08
+
+tyres:
+  # Slip angle for each g of side load: about 0.1 on concrete and 0.35 on grass.
+  # With fixes the rear one is learned, and the front one keeps its difference from it.
+  front_compliance_rad_per_g: 0.11
+  rear_compliance_rad_per_g: 0.09
+  friction: 0.8           # give the worst ground that it will meet: 0.45 on dry grass
+  rolling_resistance: 0.015 # 0.06 on grass
+
+steering:
+  delay_s: 0.02           # from a command to the first movement
+  lag_s: 0.08             # the time constant after that
+  max_rate_rad_s: 1.3
+  centre_us: 1500         # the servo pulse for straight ahead
+  us_per_rad: 950         # negative if a longer pulse steers right
+
+drive:
+  max_force_n: 250        # at the tyres, both together
+  lag_s: 0.05
+  # torque: the driver regulates current. pwm: a plain H-bridge. speed: the board in bridge.board
+  # closes its own speed loop.
+  mode: torque
+  force_constant_n_per_a: 9.0 # pwm only; it is also the back-EMF in volts for each m/s
+  resistance_ohm: 0.35    # pwm only
+  reversed: false
+
+brake:                    # on the rear wheels, and on unless energised
+  max_force_n: 300        # 0 declares that there is none, and keeps it to level ground
+  engage_s: 0.1
+  release_s: 0.1
+
+encoders:                 # on the rear wheels
+  counts_per_turn: 2048   # of the wheel, counting every edge
+  left_reversed: false
+  right_reversed: false
+
+bridge:                   # the microcontroller's serial port
+  port: /dev/ttyUSB0
+  baud: 500000
+  # A Python class that speaks your own board's protocol, as path/to/file.py:Class, from this
+  # file's folder. Left out, the board runs the shipped firmware. See docs/other-boards.md.
+  board: null
+  options: {}             # keyword arguments for that class
+
+imu:
+  bus: 1                  # /dev/i2c-1
+  address: 0x68           # 0x69 with AD0 high
+  # The chip's roll, pitch and yaw on the vehicle. Upside down is [3.1416, 0, 0], and with its
+  # x arrow pointing left it is [0, 0, 1.5708].
+  mounting_rpy_rad: [0, 0, 0]
+  position_m: [0, 0, 0]   # from base_link
+  # What the accelerometer reads on level ground, less gravity, in the chip's axes.
+  # Left at zero, slope can be wrong by 3°.
+  accel_offset_m_s2: [0, 0, 0]
+  # The share of yaw rate that shows as roll and pitch rate. Left out, it is learned in the first
+  # turn, at the cost of a degree of slope error there. Copy it from learned.gyro_leak in `state`.
+  gyro_leak: null
+  # The chip's temperature when the offset was measured. The service warns 10 °C away from it.
+  calibrated_at_c: null
+
+position:
+  # none: gyro and wheels alone, which drift. gnss: an RTK receiver. external: fixes over MQTT.
+  source: gnss
+  antenna_m: [0, 0, 0.5]  # the point that fixes measure, from base_link
+  # [x, y, yaw] at power-on. Left out, it is the route's first pose with no fixes, and is
+  # otherwise found from them.
+  start_pose: null
+
+gnss:
+  port: /dev/ttyACM0
+  baud: 115200
+  latency_s: 0.12         # from a fix's epoch to its arrival; an error of 0.15 s is learned
+  max_correction_age_s: 10
+  baseline_yaw_rad: 0     # two antennas: the direction of their baseline on the vehicle
+  heading_sigma_rad: 0.01
+
+site:
+  # Needed with gnss. The map is east, north and up about this point, which lies at map_m on it:
+  # {latitude_deg: 46.5, longitude_deg: 15.8, height_m: 340, map_m: [0, 0, 0]}
+  origin:
+  # A polygon that the footprint must stay inside, as up to 256 points on the map:
+  # [[0, -5], [40, -5], [40, 20], [0, 20]]
+    latitude_deg: 46.5
+    longitude_deg: 15.8
+    height_m: 0.0
+    map_m: [0.0, 0.0, 0.0]
+  fence: null
+
+route:                    # all but laps settle what a file leaves open. See docs/routes-and-terrain.md
+  laps: 1                 # or forever
+  columns: null           # of a CSV, where its headings are not understood, like x,y,skip,speed
+  coordinates: null       # metres, lat-lon, lon-lat, or a code like EPSG:32633
+  speed_column: null      # its heading, where several look like a speed
+  speed_unit: null        # m/s, km/h, mph, or ignore to drop the file's speeds
+  track: null             # of several in a GPX or GeoJSON file: a number from 1, a name, or all
+  encoding: null          # like cp1252, where the names of stops are not in Unicode
+  decimal_comma: false    # true where a CSV's 10,125 is ten and an eighth
+
+terrain:
+  crs: null               # a code like EPSG:32633, or map to take the file's numbers as they are
+  height_unit: null       # m or ft
+  height_offset_m: 0      # added to every height of a grid: the geoid's, to match a receiver
+
+ground:
+  ray_offset_m: 0         # moves each wheel's ray outboard along its axle
+  rear_axle_pose: null    # 4 × 4, in your own model's frame; `sidehill ground` then places the model
+
+limits:
+  speed_m_s: 1.5
+  manual_speed_m_s: 0.5   # when driven by hand
+  tilt_rad: 0.35          # a fault beyond this
+  cross_track_m: 1.0      # a fault when the nose or the tail is further off than this
+  stop_distance_m: 2.0    # speed is planned so that the brake alone stops it within this
+  accel_m_s2: 0.25
+  lateral_accel_m_s2: 1.2
+  # It pauses when its position is less certain than this. Left out, that is 0.15 with gnss and
+  # otherwise three quarters of cross_track_m.
+  position_sigma_m: null
+  battery_v: 19           # a fault below this; the default suits a 24 V pack
+
+protective_stop:          # the microcontroller's input for a safety scanner
+  # Given, the vehicle sets off again by itself once the input has been clear for this long.
+  resume_after_s: null
+
+control:
+  law: slip-stanley       # or, for comparison: stanley, gravity-stanley, pure-pursuit
+  stanley:                # gravity-stanley uses this too
+    gain_per_s: 0.5
+  gravity_stanley:
+    gain: 0.8
+    gentle_gain: null     # used on slopes under 5°; the published schedule has 0.5
+    slope_from: estimator # or accelerometer, as published
+  pure_pursuit:
+    look_ahead_m: 0.35
+    look_ahead_s: 0.2     # times the speed, added to that
+
+maneuver:                 # `sidehill maneuver sis`. See docs/maneuver.md
+  start_s: 2              # it stands for this long before each run
+  speeds: [0.5, 1.5]      # a run at each; in m/s, or with a unit: [50 mph, 80 km/h]
+  steering_ratio: 1       # handwheel angle over the tyres' angle
+  handwheel_rate_deg_s: 2
+  handwheel_amplitude_deg: 28
+  hold_s: 2               # at the amplitude
+  direction: both         # right, left, or both: right and then left
+  stop_at_threshold: true # a run ends once the turn's lateral acceleration passes threshold_g
+  threshold_g: 0.15
+  linear_range_g: 0.3     # the gradient is fitted below this, and below half of tyres.friction
+
+mqtt:
+  url: mqtt://127.0.0.1:1883 # mqtts:// for TLS
+  vehicle_id: agv1
+  state_rate_hz: 20       # up to 100
+  pause_after_s: 5        # a route pauses once the broker has been lost for this long; null carries on
+  require_tick: false     # true refuses any command but a halt that does not echo a recent tick
+  username: null
+  password_file: null     # holds the password alone. Left out, it is in SIDEHILL_MQTT_PASSWORD
+  ca_file: null           # the broker's certificate authority. Left out, the system's are trusted
+
+fleet:                    # VDA 5050, under <interface>/v2/<manufacturer>/<mqtt.vehicle_id>/
+  enabled: false
+  version: 2.1.0          # or 2.0.0. Once a master has spoken, it is answered in its own
+  interface: uagv
+  manufacturer: sidehill
+  map_id: map             # the master's name for the map frame
+  deviation_m: 0.5        # for a node whose allowedDeviationXY is 0 or left out
+  deviation_rad: 0.2      # likewise for allowedDeviationTheta
+  # Given, an order that a lost broker paused goes on once the broker has been back for this long.
+  resume_after_s: null
+  state_period_s: 1       # and on every change
+  visualization_rate_hz: 5 # 0 for none
+  max_load_kg: 0          # told in the factsheet, and used for nothing else
+
+log:
+  # dir: ~/sidehill       # where its own files go; left out, your state folder
+  part_mb: 50             # a log goes on in a new file after this much: about 17 minutes
+  budget_mb: 2000         # past this the oldest of its logs are removed, those with faults last
