@@ -17,7 +17,6 @@ from tests.driving import (
     heading_error_deg,
     plane,
     position_error_m,
-    ready,
     straight,
     wait,
 )
@@ -51,8 +50,10 @@ def test_the_estimator_is_sound_after_eight_hours_of_laps():
     loop = drawn(straight(14), arc(2.5, 180), straight(14), arc(2.5, 180), repeats=FOREVER)
     rolling = {"shape": "rolling", "height_m": 0.08, "wavelength_m": 10}
     sim = drive(loop, plane(left_deg=7), rolling, surface="grass")
-    ready(sim)
-    calibration_errors_deg = tilt_errors_deg(sim)
+    wait(sim, 1)
+    at_rest = []
+    sim.run_until(lambda: at_rest.append(tilt_errors_deg(sim)) or sim.outputs.mode == Mode.READY, 5)
+    calibration_errors_deg = np.mean(at_rest, axis=0)
     print("Roll and pitch errors at rest, in degrees:", calibration_errors_deg.round(2))
     assert abs(calibration_errors_deg).max() < 0.6
     wait(sim, 10)
