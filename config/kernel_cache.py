@@ -6,11 +6,13 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile, mkdtemp
+from tempfile import mkdtemp
 from typing import Any
 
 from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
+
+from config.output import writable_folder
 
 SEAL_BYTES = 32
 
@@ -51,19 +53,13 @@ def cache_folder(kernels: str) -> Path | None:
     """The user's or, if that is read-only, a copy of it that lasts as long as this process."""
     cache = user_cache_path("sidehill")
     with suppress(OSError):
-        return _writable(cache / "kernels" / kernels)
+        return writable_folder(cache / "kernels" / kernels)
     with suppress(OSError):
         passing = mkdtemp(prefix="sidehill-")
         atexit.register(shutil.rmtree, passing, ignore_errors=True)
         os.environ["XDG_CACHE_HOME"] = passing  # for its children too
         for path in cache.glob("kernels/*/*/*.nb[ic]"):
             copy = Path(passing, cache.name, path.relative_to(cache))
-            shutil.copyfile(path, _writable(copy.parent) / copy.name)
-        return _writable(Path(passing, cache.name, "kernels", kernels))
+            shutil.copyfile(path, writable_folder(copy.parent) / copy.name)
+        return writable_folder(Path(passing, cache.name, "kernels", kernels))
     return None
-
-
-def _writable(folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=folder).close()
-    return folder

@@ -128,6 +128,13 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     sync_folder(target.parent)
 
 
+def writable_folder(folder: Path) -> Path:
+    """Make the folder if need be. Raises OSError unless a file can be made in it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=folder).close()
+    return folder
+
+
 def sync_folder(folder: Path) -> None:
     """A new name survives a power cut only once its folder is on the disk too."""
     descriptor = os.open(folder, os.O_RDONLY)

@@ -27,26 +27,26 @@ class Shelf:
 
     def make_room(self, current: Path, room_bytes: float) -> None:
         """Removes the oldest, those with faults last, until the current part has room to grow."""
-        parts = [
-            (path, path.stat().st_size) for *_, path in sorted(self._parts()) if path != current
-        ]
-        excess_bytes = sum(size for _, size in parts) + room_bytes - self._budget_bytes
-        for path, size in parts:
-            if excess_bytes > 0:
-                path.unlink(missing_ok=True)
-                excess_bytes -= size
+        others = [path for *_, path in sorted(self._parts()) if path != current]
+        held_bytes = sum(path.stat().st_size for path in others)
+        _remove(others, held_bytes + room_bytes - self._budget_bytes)
 
     def free(self, room_bytes: float) -> bool:
         """Remove the oldest in the same order, but never the newest. Returns whether any went."""
         parts = self._parts()
         newest = max((number for _, number, _ in parts), default=0)
         older = [path for _, number, path in sorted(parts) if number != newest]
-        for path in older:
-            if room_bytes > 0:
-                room_bytes -= path.stat().st_size
-                path.unlink(missing_ok=True)
+        _remove(older, room_bytes)
         return bool(older)
 
     def _parts(self) -> list[tuple[bool, int, Path]]:
         matches = ((self._ours.fullmatch(path.name), path) for path in self.folder.iterdir())
         return [(bool(match[2]), int(match[1]), path) for match, path in matches if match]
+
+
+def _remove(paths: list[Path], wanted_bytes: float) -> None:
+    """From the first, until that much is free."""
+    for path in paths:
+        if wanted_bytes > 0:
+            wanted_bytes -= path.stat().st_size
+            path.unlink(missing_ok=True)

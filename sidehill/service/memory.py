@@ -4,16 +4,14 @@ import asyncio
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from math import dist, inf, remainder, tau
-from tempfile import TemporaryFile
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from config.output import replacing
+from config.output import replacing, writable_folder
 from config.remembered import NOTHING, Learned, Remembered
 from config.section import Number, Section
 from config.settings import Settings
@@ -21,6 +19,7 @@ from controller.maths import Vector
 from controller.reasons import Reason
 from controller.records import Mode, Outputs
 from sidehill import readout
+from sidehill.service.threads import in_daemon_thread
 from sidehill.service.vehicle import Vehicle
 
 CHECK_S = 0.05
@@ -88,8 +87,7 @@ class Memory:
 
     def _can_write(self) -> bool:
         with suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            TemporaryFile(dir=self._path.parent).close()
+            writable_folder(self._path.parent)
             return True
         return False
 
@@ -148,13 +146,10 @@ class Memory:
             return
         if outputs.parked and outputs.mode not in (Mode.STARTING, Mode.FAULT):
             now = now.model_copy(update={"learned": _learned(outputs) or now.learned})
-        self._saved, done = now, Future[bool]()
-        done.set_running_or_notify_cancel()
-        # A thread that the service need not wait for, since the disk may hang.
-        Thread(target=lambda: done.set_result(self._write()), daemon=True).start()
+        self._saved = now
         with suppress(TimeoutError):
             async with asyncio.timeout(RETRY_S if last else None):
-                await asyncio.wrap_future(done)
+                await in_daemon_thread(self._write)
 
     def _whereabouts(self, outputs: Outputs) -> Remembered:
         """The saved record, with the pose brought up to date."""
@@ -182,8 +177,7 @@ class Memory:
             learned_assumes=self._settings.model_dump(mode="json", include=LEARNED_ASSUMES),
         )
 
-    def _write(self) -> bool:
-        """Whether it went well."""
+    def _write(self) -> None:
         with self._writing:
             content = self._stored(self._saved).model_dump_json(indent=1).encode()
             try:
@@ -200,7 +194,6 @@ class Memory:
                 # In place it takes no more room, and a torn record is safer than an outdated one.
                 with suppress(OSError):
                     self._path.write_bytes(content)
-            return not self._failing
 
 
 def _learned(outputs: Outputs) -> Learned | None:

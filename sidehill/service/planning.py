@@ -1,15 +1,12 @@
 """Has a route prepared in a process of its own: that takes seconds, and stops cannot wait."""
 
-import asyncio
 import json
 import os
 import pickle
 import subprocess
 import sys
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Thread
 from typing import IO
 
 from config.route import Route
@@ -17,6 +14,7 @@ from config.settings import Settings
 from config.terrain import Grid
 from sidehill.fleet.errand import Errand
 from sidehill.service.answers import Answer
+from sidehill.service.threads import in_daemon_thread
 
 PATIENCE_S = 300.0
 FAILED = Answer("bad_route", "The route could not be prepared: it ran out of memory or time.")
@@ -42,11 +40,9 @@ class Planner:
 
     async def plan(self, request: Request) -> tuple[Answer, IO[bytes]]:
         """The file holds a parcel, unless the answer says why there is none."""
-        file, done = memory_file(), Future[Answer]()
+        file = memory_file()
         # Even starting a process blocks while the disk hangs.
-        Thread(target=lambda: done.set_result(self._work(request, file)), daemon=True).start()
-        done.set_running_or_notify_cancel()
-        return await asyncio.wrap_future(done), file
+        return await in_daemon_thread(lambda: self._work(request, file)), file
 
     def close(self) -> None:
         if self._worker:
